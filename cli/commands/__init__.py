@@ -1,0 +1,1 @@
+"""One module per command. Each imports its work when called, so that `--help` stays quick."""

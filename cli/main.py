@@ -1,0 +1,35 @@
+"""The `bikeforge` entry point."""
+
+import pkgutil
+from importlib import import_module
+
+import click
+
+from ..schemas.errors import BikeforgeError
+from . import commands
+
+
+class Bikeforge(click.Group):
+    """Finds each command in the module of its name, and reports users' errors without a trace."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has gone
+        except (BikeforgeError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Bikeforge, context_settings={"show_default": True, "max_content_width": 100})
+@click.version_option(package_name="bikeforge")
+def main() -> None:
+    """Build the Bike-Bench datasets, and score generative models of bicycles."""

@@ -1,0 +1,1 @@
+"""Where a design's points are, its closed-form checks and the rider's joints."""

@@ -1,0 +1,1 @@
+"""The generator, CLIP and the surrogates, with their shipped weights."""

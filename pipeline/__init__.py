@@ -1,0 +1,1 @@
+"""The stages, the shard store, publishing and `load`."""

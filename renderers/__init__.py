@@ -1,0 +1,1 @@
+"""BikeCAD XML, SVG and PNG."""

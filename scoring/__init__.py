@@ -1,0 +1,1 @@
+"""The 25 criteria, the benchmark protocol and the design metrics."""
