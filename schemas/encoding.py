@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from .parameters import CATEGORICALS, NUMERIC_NAMES, ONE_HOT_NAMES, PARAMETERS, Parameter
+from .parameters import BY_NAME, CATEGORICALS, NUMERIC_NAMES, ONE_HOT_NAMES, PARAMETERS, Parameter
 
 ONE_HOT_GROUPS: dict[str, slice] = {
     parameter.name: slice(
@@ -15,6 +15,8 @@ ONE_HOT_GROUPS: dict[str, slice] = {
     )
     for parameter in CATEGORICALS
 }
+FLAG_COLUMNS = [i for i, name in enumerate(NUMERIC_NAMES) if BY_NAME[name].kind == "boolean"]
+COUNT_COLUMNS = [i for i, name in enumerate(NUMERIC_NAMES) if BY_NAME[name].kind == "integer"]
 
 
 def _field(parameter: Parameter) -> pa.Field:
