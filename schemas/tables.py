@@ -114,7 +114,7 @@ def _text_chunks(path: Path) -> Iterator[pd.DataFrame]:
 
 
 def _sheet_chunks(path: Path) -> Iterator[pd.DataFrame]:
-    with python_calamine.CalamineWorkbook.from_path(path) as book:
+    with python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
         sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
     widest = max(sheet.width for sheet in sheets)
     tables = [sheet for sheet in sheets if sheet.width == widest and sheet.height]
