@@ -114,8 +114,10 @@ def _text_chunks(path: Path) -> Iterator[pd.DataFrame]:
 
 
 def _sheet_chunks(path: Path) -> Iterator[pd.DataFrame]:
-    with python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    with python_calamine.CalamineWorkbook.from_path(path) as book:
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     widest = max(sheet.width for sheet in sheets)
     tables = [sheet for sheet in sheets if sheet.width == widest and sheet.height]
     if len(tables) > 1:
