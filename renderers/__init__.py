@@ -1,1 +1,21 @@
-"""BikeCAD XML, SVG and PNG."""
+"""A design as a BikeCAD document, the document as an SVG, and the SVG as a PNG."""
+
+from .document import complete_document, read_document
+from .drawing import DEFAULT_SIZE, xml_to_svg
+from .raster import DEFAULT_RASTERISER, RASTERISERS, svg_to_png
+from .reading import xml_to_design
+from .sheets import contact_sheet
+from .writing import design_to_xml
+
+__all__ = [
+    "DEFAULT_RASTERISER",
+    "DEFAULT_SIZE",
+    "RASTERISERS",
+    "complete_document",
+    "contact_sheet",
+    "design_to_xml",
+    "read_document",
+    "svg_to_png",
+    "xml_to_design",
+    "xml_to_svg",
+]
