@@ -91,7 +91,7 @@ STRUCTURE_FIELDS = (
 CONTACT_FIELDS = (
     _field("hand_x", "m", "Grip, ahead of the bottom bracket"),
     _field("hand_y", "m", "Grip, above the bottom bracket"),
-    _field("hip_x", "m", "Saddle's horizontal position, in the table's own convention"),
+    _field("hip_x", "m", "Saddle, behind the bottom bracket, plus 0.2"),
     _field("hip_y", "m", "Saddle, above the bottom bracket"),
     _field("crank_length", "m", "Crank length"),
 )

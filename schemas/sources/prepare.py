@@ -19,7 +19,7 @@ class PreparedSources:
 
     tables: dict[str, pa.Table]
     report: dict[str, Counts]
-    # Repaired, but with no row dropped: the rows on which the authors scored their model.
+    # Every row on which the authors scored their model. A wrong Stack is replaced by the median.
     published_structure_test: pa.Table
 
 
@@ -28,17 +28,25 @@ def prepare_sources(folder: Path) -> PreparedSources:
     tables, report, repaired = {}, {}, {}
     for name in SCHEMAS:
         published = pa.concat_tables(published_table(folder, name, split) for split in SPLITS)
-        rows = published.to_pandas()
-        counts = {"published_rows": len(rows)}
+        rows = repaired[name] = published.to_pandas()
         repeated, leaked = _repeats(rows, _input_names(name))
+        faults = {
+            "test_rows_in_train_dropped": leaked,
+            "other_duplicates_dropped": repeated & ~leaked,
+        }
+        dropped = repeated
         if name.startswith("frame_"):
-            counts |= _repair_frames(rows)
-        repaired[name] = rows
-        rows = rows[~repeated]
-        counts["test_rows_in_train_dropped"] = int(leaked.sum())
-        counts["other_duplicates_dropped"] = int((repeated & ~leaked).sum())
-        counts |= {f"{split}_rows": int((rows["split"] == split).sum()) for split in SPLITS}
-        tables[name], report[name] = _to_table(rows, name), counts | _findings(rows, name)
+            faults["negative_diameter_repaired"] = _repair_bridges(rows)
+            faults["stack_in_wrong_unit_dropped"] = wrong_unit = _replace_wrong_stacks(rows)
+            dropped = repeated | wrong_unit
+        kept = rows[~dropped]
+        tables[name] = _to_table(kept, name)
+        report[name] = {
+            "published_rows": len(rows),
+            **{fault: int(found.sum()) for fault, found in faults.items()},
+            **{f"{split}_rows": int((kept["split"] == split).sum()) for split in SPLITS},
+            **_findings(kept, name),
+        }
     structure = repaired["frame_structure"]
     whole_test = _to_table(structure[structure["split"] == "test"], "frame_structure")
     return PreparedSources(tables, report, whole_test)
@@ -59,16 +67,18 @@ def _repeats(rows: pd.DataFrame, names: list[str]) -> tuple[pd.Series, pd.Series
     return rows.duplicated(names), rows["split"] != first_split
 
 
-def _repair_frames(rows: pd.DataFrame) -> Counts:
-    in_mm = rows["Stack"] > LARGEST_STACK_M
-    rows.loc[in_mm, "Stack"] /= 1000
+def _repair_bridges(rows: pd.DataFrame) -> pd.Series:
     bridges = ["SSB OD", "CSB OD"]
     negative = (rows[bridges] < 0).any(axis=1)
     rows[bridges] = rows[bridges].abs()
-    return {
-        "stack_in_wrong_unit_repaired": int(in_mm.sum()),
-        "negative_diameter_repaired": int(negative.sum()),
-    }
+    return negative
+
+
+def _replace_wrong_stacks(rows: pd.DataFrame) -> pd.Series:
+    """The true value is lost: read as mm, these are as low as 32, which the labels contradict."""
+    wrong = rows["Stack"] > LARGEST_STACK_M
+    rows.loc[wrong, "Stack"] = rows["Stack"].median()
+    return wrong
 
 
 def _findings(rows: pd.DataFrame, dataset: str) -> Counts:
