@@ -93,6 +93,8 @@ def _clearances(design: Columns, frame: Frame) -> dict[str, Array]:
     below_down_tube = _direction(BOTTOM_BRACKET, frame.down_tube_front).clockwise
     below_top_tube = _direction(frame.top_tube_rear, frame.top_tube_front).clockwise
     saddle_nose = saddle_point(frame, design["Saddle height"]) + SADDLE_NOSE
+    axle_to_nose = saddle_nose - frame.rear_axle
+    axle_to_saddle = Point(at_least(axle_to_nose.x - design["Saddle length"], 0), axle_to_nose.y)
     return {
         "seat_tube_in_wheel": -xp.where(aero, aero_gap_mm, round_gap_mm),
         "cut_out_severs_seat_tube": aero * (cut_radius_mm - axle_to_seat_axis_mm - AERO_NOSE_MM),
@@ -100,6 +102,7 @@ def _clearances(design: Columns, frame: Frame) -> dict[str, Array]:
         "head_tube_in_wheel": front_mm
         + HEADSET_MM
         - (frame.head_bottom - frame.front_axle).dot(frame.head_axis),
+        "saddle_in_wheel": rear_mm - axle_to_saddle.length,
         "saddle_hits_top_tube": design["ttd"] / 2
         + (saddle_nose - frame.top_tube_rear).dot(below_top_tube),
         "saddle_hits_head_tube": design["Head tube diameter"] / 2

@@ -1,6 +1,6 @@
 """Tunes the decoder until the designs that pass the checks have the examples' margins.
 
-A GAN's margins drift, and rejection bends them further. Neither is corrected by training longer.
+A GAN's margins drift, and rejection bends them further.
 """
 
 from dataclasses import replace
@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .coordinates import SIZES
+from .coordinates import SIZES, Matrix
 from .decoder import Decoder, draw_gumbel, preset_values
 from .examples import EXAMPLES, Examples
 from .generator import too_few_accepted
-from .network import Matrix, Network
+from .network import Network
 from .screening import ACCEPTED, rejection_reasons
 
 CANDIDATES = 30_000
@@ -22,14 +22,12 @@ MAX_KNOTS = 200
 DESIGNS_PER_KNOT = 5  # keeps a table of quantiles a summary, not a copy of its column
 
 
-def calibrate(
-    network: Network, examples: Examples, constants: dict[str, float], rng: np.random.Generator
-) -> Decoder:
+def calibrate(network: Network, examples: Examples, rng: np.random.Generator) -> Decoder:
     outputs = network(rng, CANDIDATES)
     gumbel = draw_gumbel(rng, outputs)
     values = _value_quantiles(examples)
     shifts = tuple(np.zeros(len(table)) for table in examples.presets)
-    decoder = Decoder(examples.presets, shifts, (), constants)
+    decoder = Decoder(examples.presets, shifts, (), examples.ranges)
     accepted = np.ones(CANDIDATES, dtype=bool)
     for _ in range(ROUNDS):
         chosen = decoder.choose_presets(outputs, gumbel)
@@ -44,7 +42,7 @@ def calibrate(
         )
         decoder = replace(decoder, logit_shifts=shifts, quantiles=quantiles)
         designs = decoder.decode(outputs, decoder.choose_presets(outputs, gumbel))
-        reasons = rejection_reasons(designs)
+        reasons = rejection_reasons(designs, examples.ranges)
         accepted = reasons == ACCEPTED
         if accepted.mean() < MIN_ACCEPTED_SHARE:
             raise too_few_accepted(reasons)

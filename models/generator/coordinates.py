@@ -4,13 +4,16 @@ Six parameters give way to rim sizes, clearances and differences.
 """
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Columns, Point
 from ...geometry.frame import solve_frame, tube_axis
+from ...schemas.encoding import named_columns, to_one_hot
 from ...schemas.parameters import BY_NAME, COLOUR_NAMES, NAMES
 
-Batch = dict[str, NDArray[np.float64]]
+Matrix = NDArray[np.float64]
+Batch = dict[str, Matrix]  # a column for each name; a category is the index of its level
 
 DECIMALS = 6  # rounds away the noise of sums, so that equal sizes stay equal
 _REPLACED = {
@@ -54,6 +57,15 @@ GROUPS: tuple[tuple[str, ...], ...] = (
     ("Stem kind",),
     COLOUR_NAMES,
 )
+
+
+def as_batch(designs: pa.Table) -> Batch:
+    columns = named_columns(to_one_hot(designs))
+    return {name: columns[name].astype(float) for name in NAMES}
+
+
+def as_rows(designs: Batch) -> Matrix:
+    return np.column_stack([designs[name] for name in NAMES])
 
 
 def to_coordinates(design: Columns) -> Batch:

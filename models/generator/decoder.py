@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...schemas.parameters import BY_NAME, NAMES
-from .coordinates import DECIMALS, GROUPS, SIZES, Batch, to_parameters
-from .network import Matrix
+from .coordinates import DECIMALS, GROUPS, SIZES, Batch, Matrix, to_parameters
 
 _COUNTS = tuple(name for name in NAMES if BY_NAME[name].kind == "integer")
 
@@ -21,7 +20,7 @@ class Decoder:
     presets: tuple[Matrix, ...]  # for each group, (presets, members); NaN leaves a size free
     logit_shifts: tuple[Matrix, ...]  # for each group, (presets,)
     quantiles: tuple[Matrix, ...]  # for each size, (2, knots): rising scores over their values
-    constants: dict[str, float]  # the parameters that never varied in training
+    ranges: Matrix  # (70, 2): each parameter's least and greatest value in training
 
     def choose_presets(self, outputs: Matrix, gumbel: Matrix) -> list[NDArray[np.intp]]:
         """Each group's preset, drawn from its softmax with the given Gumbel noise."""
@@ -36,8 +35,12 @@ class Decoder:
         }
         for name, fixed in preset_values(self.presets, chosen).items():
             point[name] = np.where(np.isnan(fixed), point.get(name, np.nan), fixed)
-        held = {name: np.full(len(outputs), value) for name, value in self.constants.items()}
-        return to_parameters(point) | held
+        constants = {
+            name: np.full(len(outputs), least)
+            for name, (least, greatest) in zip(NAMES, self.ranges, strict=True)
+            if least == greatest
+        }
+        return to_parameters(point) | constants
 
 
 def preset_values(presets: tuple[Matrix, ...], chosen: list[NDArray[np.intp]]) -> Batch:

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from ...geometry.buildable import WALL_DIAMETERS
 from ...schemas.errors import BikeforgeError
-from .coordinates import CHOICES, GROUPS, Batch, to_coordinates
-from .network import Matrix
+from .coordinates import CHOICES, GROUPS, Batch, Matrix, as_rows, to_coordinates
 from .quality import usual_values
 from .screening import ACCEPTED, commonest_reasons, rejection_reasons
 
@@ -24,6 +23,7 @@ MIN_PRESET_DESIGNS = 5  # so that no preset quotes one design
 @dataclass(frozen=True)
 class Examples:
     designs: int  # distinct designs behind the rows
+    ranges: Matrix  # (70, 2): each parameter's least and greatest value among them
     coordinates: Batch
     presets: tuple[Matrix, ...]
     chosen: list[NDArray[np.intp]]  # each group's preset in each row
@@ -38,13 +38,21 @@ def prepare_examples(designs: Batch, rng: np.random.Generator) -> Examples:
             f"Fitting the generator needs at least {MIN_DESIGNS} buildable designs, and only "
             f"{len(buildable)} of these {len(reasons):,} are ({commonest_reasons(reasons)})."
         )
+    kept = as_rows(designs)[buildable]
+    distinct = len(np.unique(kept, axis=0))
+    if distinct < MIN_DESIGNS:
+        raise BikeforgeError(
+            f"Fitting the generator needs at least {MIN_DESIGNS} different designs, and the "
+            f"{len(kept):,} buildable rows of this table hold only {distinct}."
+        )
     weights = _balancing_weights(designs, buildable)
     # Evenly spaced draws give each design its weight's worth of rows, without sampling noise.
     rows = np.searchsorted(weights.cumsum(), (np.arange(EXAMPLES) + rng.random()) / EXAMPLES)
     point = to_coordinates({name: values[buildable] for name, values in repaired.items()})
     presets, chosen = zip(*(_find_presets(point, group, rows) for group in GROUPS), strict=True)
     coordinates = {name: values[rows] for name, values in point.items()}
-    return Examples(len(np.unique(rows)), coordinates, presets, list(chosen))
+    ranges = np.column_stack([kept.min(0), kept.max(0)])
+    return Examples(min(distinct, len(np.unique(rows))), ranges, coordinates, presets, list(chosen))
 
 
 def _with_hollow_tubes(designs: Batch) -> Batch:
@@ -52,11 +60,12 @@ def _with_hollow_tubes(designs: Batch) -> Batch:
 
     Bike-Bench's walls are randomised, so a fifth of its designs would be lost to them alone.
     """
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return designs | {
-            wall: np.minimum(designs[wall], (designs[tube] / 2) ** 2 / designs[wall])
-            for wall, tube in WALL_DIAMETERS.items()
-        }
+    hollow = dict(designs)
+    for wall, tube in WALL_DIAMETERS.items():
+        wall_mm, radius_mm = designs[wall], designs[tube] / 2
+        solid = (wall_mm > radius_mm) & (radius_mm > 0)
+        hollow[wall] = np.divide(radius_mm**2, wall_mm, out=wall_mm.copy(), where=solid)
+    return hollow
 
 
 def _balancing_weights(designs: Batch, kept: NDArray[np.intp]) -> Matrix:

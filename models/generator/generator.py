@@ -14,15 +14,15 @@ from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import PARAMETERS
 from ..store import read_config, read_weights, save_model
 from .card import model_card
-from .coordinates import GROUPS, SIZES
+from .coordinates import GROUPS, SIZES, Matrix, as_rows
 from .decoder import Decoder, draw_gumbel
-from .network import Matrix, Network
+from .network import Network
 from .screening import ACCEPTED, commonest_reasons, rejection_reasons
 
 LAYOUT = "ctgan-presets-1"  # changes with the coordinates, or with how ids map to designs
 BLOCK_IDS = 250  # consecutive ids that share one random stream
-CANDIDATES_PER_DRAW = 400
-MAX_DRAWS = 64  # for one block: enough while about 1% of the candidates pass
+CANDIDATES_PER_DRAW = 256
+MAX_DRAWS = 100  # for one block: enough while about 1% of the candidates pass
 
 
 @dataclass(frozen=True)
@@ -41,35 +41,36 @@ class Generator:
             raise BikeforgeError(f"The seed must be zero or more, not {seed}.")
         if not 0 <= start <= stop:
             raise BikeforgeError(f"Ids need 0 <= start <= stop; got start {start}, stop {stop}.")
-        columns = np.empty((len(PARAMETERS), stop - start))
+        rows = np.empty((stop - start, len(PARAMETERS)), order="F")
         rejections: Counter[str] = Counter()
         for first in range(start - start % BLOCK_IDS, stop, BLOCK_IDS):
             candidates, reasons = self._block(seed, first // BLOCK_IDS)
             accepted = reasons == ACCEPTED
             ids = first + accepted.cumsum() - accepted
             wanted = (start <= ids) & (ids < min(stop, first + BLOCK_IDS))
-            columns[:, ids[wanted & accepted] - start] = candidates[:, wanted & accepted]
+            rows[ids[wanted & accepted] - start] = candidates[wanted & accepted]
             rejections.update(reasons[wanted & ~accepted].tolist())
-        return _typed_table(columns), rejections
+        return _typed_table(rows), rejections
 
     def _block(self, seed: int, block: int) -> tuple[Matrix, NDArray[np.str_]]:
-        """Candidates, one a column, of which at least a block's worth pass; and their verdicts."""
+        """Candidates, of which at least a block's worth pass; and their verdicts."""
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(block,)))
         candidates, verdicts = [], []
         for _ in range(MAX_DRAWS):
             outputs = self.network(rng, CANDIDATES_PER_DRAW)
             chosen = self.decoder.choose_presets(outputs, draw_gumbel(rng, outputs))
             designs = self.decoder.decode(outputs, chosen)
-            candidates.append(np.stack(list(designs.values())))
-            verdicts.append(rejection_reasons(designs))
+            candidates.append(as_rows(designs))
+            verdicts.append(rejection_reasons(designs, self.decoder.ranges))
             if sum(np.count_nonzero(draw == ACCEPTED) for draw in verdicts) >= BLOCK_IDS:
-                return np.hstack(candidates), np.concatenate(verdicts)
+                return np.vstack(candidates), np.concatenate(verdicts)
         raise too_few_accepted(np.concatenate(verdicts))
 
     def save(self, folder: str | Path) -> None:
         decoder = self.decoder
         weights = {
             "family_shares": self.network.family_shares,
+            "ranges": decoder.ranges,
             # Weights lie on a grid that float32 holds exactly.
             **{f"layer.{i}": w.astype(np.float32) for i, w in enumerate(self.network.layers)},
             **{f"presets.{i}": table for i, table in enumerate(decoder.presets)},
@@ -79,7 +80,6 @@ class Generator:
         config = {
             "layout": LAYOUT,
             "layers": len(self.network.layers),
-            "constants": decoder.constants,
             **self.record,
         }
         save_model(Path(folder), weights, config, model_card(self.record))
@@ -99,7 +99,7 @@ class Generator:
                 presets=numbered("presets", len(GROUPS)),
                 logit_shifts=numbered("logit_shifts", len(GROUPS)),
                 quantiles=numbered("quantiles", len(SIZES)),
-                constants=config["constants"],
+                ranges=weights["ranges"],
             )
             return cls(network, decoder, {key: config[key] for key in ("fit", "scores")})
         except KeyError as error:
@@ -114,9 +114,9 @@ def too_few_accepted(reasons: NDArray[np.str_]) -> BikeforgeError:
     )
 
 
-def _typed_table(columns: Matrix) -> pa.Table:
+def _typed_table(rows: Matrix) -> pa.Table:
     arrays = [
         pa.array(parameter.levels).take(values.astype(int)) if parameter.levels else values
-        for parameter, values in zip(PARAMETERS, columns, strict=True)
+        for parameter, values in zip(PARAMETERS, rows.T, strict=True)
     ]
     return pa.table(arrays, names=DESIGN_SCHEMA.names).cast(DESIGN_SCHEMA)

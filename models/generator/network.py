@@ -7,16 +7,15 @@ which a matrix library adds, and hence not on its threads or on the processor.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Matrix = NDArray[np.float64]
+from .coordinates import Matrix
 
 # Products are multiples of 2**-36, so sums are exact up to 2**17: far above any activation.
 WEIGHT_STEP, ACTIVATION_STEP = 2.0**-20, 2.0**-16
 
 
-def to_grid(values: NDArray[np.floating], step: float) -> Matrix:
-    return np.rint(np.asarray(values, dtype=float) / step) * step
+def to_grid(values: Matrix, step: float) -> Matrix:
+    return np.rint(values / step) * step
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...schemas.parameters import NUMERIC_NAMES
-from .coordinates import CHOICES, Batch
+from .coordinates import CHOICES, Batch, Matrix, as_rows
 
 SPIKE_SHARE = 0.04
 STRONG_CORRELATION = 0.5
@@ -29,9 +29,9 @@ def share_gaps(real: Batch, generated: Batch) -> dict[tuple[str, float], float]:
 
 def correlation_errors(real: Batch, generated: Batch) -> dict[tuple[str, str], float]:
     """The absolute error of each Spearman correlation that is strong in the real designs."""
-    from scipy.stats import rankdata
+    from scipy.stats import rankdata  # slow to import, and sampling never needs it
 
-    def spearman(designs: Batch) -> np.ndarray:
+    def spearman(designs: Batch) -> Matrix:
         with np.errstate(invalid="ignore"):  # a constant column correlates with nothing
             return np.nan_to_num(np.corrcoef([rankdata(designs[n]) for n in NUMERIC_NAMES]))
 
@@ -45,3 +45,9 @@ def correlation_errors(real: Batch, generated: Batch) -> dict[tuple[str, str], f
 
 def equal_wheels_share(designs: Batch) -> float:
     return float(np.mean(designs["Wheel diameter front"] == designs["Wheel diameter rear"]))
+
+
+def count_repeats(real: Batch, generated: Batch) -> int:
+    """How many generated designs equal a real one or an earlier generated one."""
+    known, new = np.unique(as_rows(real), axis=0), as_rows(generated)
+    return len(known) + len(new) - len(np.unique(np.vstack([known, new]), axis=0))

@@ -5,21 +5,25 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from ...geometry.arrays import Columns
 from ...geometry.buildable import buildability_checks
 from ...geometry.checks import closed_form_checks
 from ...geometry.frame import solve_frame
+from .coordinates import DECIMALS, Batch, Matrix, as_rows
 
 ACCEPTED = ""
 
 
-def rejection_reasons(designs: Columns) -> NDArray[np.str_]:
-    """The first check that each design fails, or `ACCEPTED`."""
-    finite = np.isfinite(np.stack(list(designs.values()))).all(0)
-    with np.errstate(invalid="ignore", over="ignore"):
-        frame = solve_frame(designs)
-        checks = closed_form_checks(designs, frame) | buildability_checks(designs, frame)
-    met = {"not_finite": finite} | {name: excess <= 0 for name, excess in checks.items()}
+def rejection_reasons(designs: Batch, ranges: Matrix | None = None) -> NDArray[np.str_]:
+    """The first check that each design fails, or `ACCEPTED`. NaN fails.
+
+    `ranges` is (70, 2): the least and greatest value allowed for each parameter.
+    """
+    frame = solve_frame(designs)
+    checks = closed_form_checks(designs, frame) | buildability_checks(designs, frame)
+    met = {name: excess <= 0 for name, excess in checks.items()}
+    if ranges is not None:
+        values, limits = as_rows(designs).round(DECIMALS), ranges.round(DECIMALS)
+        met["outside_training_range"] = ((limits[:, 0] <= values) & (values <= limits[:, 1])).all(1)
     table = np.stack(list(met.values()))
     return np.where(table.all(0), ACCEPTED, np.array(list(met))[table.argmin(0)])
 

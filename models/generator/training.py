@@ -7,27 +7,28 @@ import torch
 from ctgan import CTGAN
 from ctgan.data_transformer import SpanInfo
 from scipy.special import ndtri
+from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from .coordinates import SIZES
+from .coordinates import SIZES, Matrix
 from .examples import Examples
-from .network import WEIGHT_STEP, Matrix, Network, to_grid
+from .network import WEIGHT_STEP, Network, to_grid
 
 SETTINGS: dict[str, Any] = {
     "embedding_dim": 64,
-    "generator_dim": (192, 192),
-    "discriminator_dim": (256, 256),
+    "generator_dim": (128, 128),
+    "discriminator_dim": (256, 128),
     "generator_lr": 1e-3,
     "discriminator_lr": 1e-3,
-    "batch_size": 250,
-    "pac": 2,
+    "batch_size": 128,
+    "pac": 1,
     "log_frequency": False,
     "enable_gpu": False,
 }
-FAMILIES = 32
+FAMILIES = 24
 DESIGNS_PER_FAMILY = 25
-SCORE_RANGE = 3.0  # standard deviations that span half of the network's tanh
+SCORE_RANGE = 2.5  # standard deviations that span half of the network's tanh
 
 
 class _ReadyEncoded:
@@ -87,8 +88,6 @@ def _normal_scores(values: Matrix, rng: np.random.Generator) -> Matrix:
 
 def _families(examples: Examples, rng: np.random.Generator) -> Matrix:
     """One-hot clusters of similar bikes, which give CTGAN's condition something to say."""
-    from scipy.stats import rankdata
-
     ranks = rankdata(np.column_stack(list(examples.coordinates.values())), axis=0)
     count = min(FAMILIES, examples.designs // DESIGNS_PER_FAMILY)
     labels = KMeans(count, random_state=int(rng.integers(2**32))).fit_predict(ranks)
@@ -100,7 +99,7 @@ def export_network(generator: Any, family_shares: Matrix) -> Network:
     *residuals, output = generator.eval().seq
     fused = [torch.nn.utils.fuse_linear_bn_eval(layer.fc, layer.bn) for layer in residuals]
     *hidden, last = (
-        to_grid(torch.vstack([layer.weight.T, layer.bias]).numpy(force=True), WEIGHT_STEP)
+        to_grid(torch.vstack([layer.weight.T, layer.bias]).double().numpy(force=True), WEIGHT_STEP)
         for layer in (*fused, output)
     )
     return Network((*hidden, last[:, : -len(family_shares)]), family_shares)
