@@ -15,8 +15,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..schemas.errors import BikeforgeError
-from .clip_tower import ImageTower, fastest_accurate_dtype
+from .clip_tower import ImageTower
 from .clip_weights import DEFAULT_CLIP, clip_folder, pixel_statistics, read_clip
+from .devices import choose_device, fastest_accurate_dtype
 
 Picture = bytes | str | Path | Image.Image
 MAX_SIDE_PX = 16_000
@@ -97,9 +98,7 @@ class Clip:
 
 def load_clip(name: str = DEFAULT_CLIP, device: str = "auto", exact: bool = False) -> Clip:
     """The CLIP model of a Hugging Face name or a folder, loaded once per process and device."""
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    return _loaded(clip_folder(str(name)), torch.device(device), exact)
+    return _loaded(clip_folder(str(name)), choose_device(device), exact)
 
 
 _loaded = cache(Clip)

@@ -11,14 +11,6 @@ from torch.nn import functional
 _QUICK_GELU_SLOPE = 1.702
 
 
-def fastest_accurate_dtype(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.float16
-    capabilities = torch.cpu.get_capabilities()
-    has_bf16 = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
-    return torch.bfloat16 if has_bf16 else torch.float32
-
-
 def _linear(
     weight: Tensor, bias: Tensor | None, dtype: torch.dtype, silu: bool = False
 ) -> Callable[[Tensor], Tensor]:

@@ -68,7 +68,7 @@ def _downloaded(name: str) -> Path:
 def pixel_statistics(folder: Path) -> tuple[list[float], list[float]]:
     """The mean and deviation per channel by which the model normalises pixels in 0 to 1."""
     file = folder / "preprocessor_config.json"
-    config = json.loads(file.read_bytes()) if file.exists() else {}
+    config = _read_json(file) if file.exists() else {}
     return config.get("image_mean", _OPENAI_MEAN), config.get("image_std", _OPENAI_STD)
 
 
@@ -78,13 +78,15 @@ def describe_clip(name: str) -> dict[str, Any]:
     files = sorted(folder.glob("*.safetensors"))
     if not files:
         raise BikeforgeError(f"CLIP model {name!r} has no safetensors weights")
-    config = {} if _is_open_clip(folder) else json.loads((folder / "config.json").read_bytes())
+    config = {} if _is_open_clip(folder) else _read_json(folder / "config.json")
+    if config and config.get("model_type") != "clip":
+        raise BikeforgeError(f"{name!r} is not a CLIP model that transformers can load")
     mean, std = pixel_statistics(folder)
     is_local = Path(name).is_dir()
     return {
         "name": str(folder) if is_local else name.partition("@")[0],
         "revision": None if is_local else folder.name,
-        "sha256": {file.name: _sha256(file) for file in files},
+        "sha256": {file.name: _sha256(file, file.stat().st_mtime_ns) for file in files},
         "dimensions": config.get("projection_dim", 512),
         "output": "projected, not normalised",
         "preprocessing": {
@@ -98,9 +100,17 @@ def describe_clip(name: str) -> dict[str, Any]:
     }
 
 
-def _sha256(file: Path) -> str:
+@cache
+def _sha256(file: Path, _modified_ns: int) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    try:
+        return json.loads(file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise BikeforgeError(f"The CLIP model's {file} cannot be read: {error}") from error
 
 
 def _is_open_clip(folder: Path) -> bool:

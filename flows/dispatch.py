@@ -1,0 +1,121 @@
+"""Feeds a plan's jobs to a Dask cluster, a few at a time, and collects what comes of each."""
+
+import time
+import uuid
+from collections import Counter
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import distributed
+from prefect_dask import DaskTaskRunner
+
+from ..pipeline.plan import Order, Plan
+from ..pipeline.progress import Progress
+from ..pipeline.settings import Settings
+from ..pipeline.steps import PUBLISH, STEPS, Job
+from ..schemas.errors import BikeforgeError
+from .cluster import CPU, GPU
+from .tasks import job_task, publish_task
+
+MOST_FAILURES = 10  # beyond this the fault is not a shard's own, so no more are started
+_POLL_S = 1.0
+
+
+class Dispatcher:
+    def __init__(self, plan: Plan, settings: Settings, device: str, progress: Progress) -> None:
+        self.plan, self.settings, self.device, self.progress = plan, settings, device, progress
+        self.topic = f"bikeforge-{uuid.uuid4().hex}"
+        self.running: dict[distributed.Future, Job] = {}
+        self.ended = SimpleQueue[distributed.Future]()
+        self.suspects: list[Job] = []
+        self.retried: set[Job] = set()
+        self.capacity = Counter[str]()
+        self.surveyed_at = self.workers_seen_at = float("-inf")
+
+    def run(self, address: str) -> None:
+        """Returns when every job that can run has run; `plan.failures` has those that failed."""
+        with DaskTaskRunner(address=address) as runner:
+            try:
+                self.client: Any = runner.client
+            except (OSError, ValueError) as error:
+                raise BikeforgeError(f"No Dask scheduler answers at {address}: {error}") from error
+            self.client.subscribe_topic(self.topic, self._hear)
+            self.workers_seen_at = time.monotonic()
+            while self._top_up():
+                with suppress(Empty):
+                    self._collect(self.ended.get(timeout=_POLL_S))
+
+    def _top_up(self) -> bool:
+        """Keeps a job running and one waiting per thread. False once nothing is left."""
+        self._survey_workers()
+        while len(self.running) < 2 * max(1, self.capacity["threads"]):
+            job = self.plan.next_job() if len(self.plan.failures) < MOST_FAILURES else None
+            if job is None:
+                break
+            self._start(job)
+        if self.suspects and not self.running and len(self.plan.failures) < MOST_FAILURES:
+            # Dask blames every job on a dying worker. Alone, an innocent one will finish.
+            self.retried.add(self.suspects[0])
+            self._start(self.suspects.pop(0))
+        self.progress.settled(self.plan.settled)
+        return bool(self.running)
+
+    def _start(self, job: Job) -> None:
+        self.progress.advanced(job, 0)
+        if job == PUBLISH:
+            self.plan.finish(job, publish_task(self.plan))
+            return
+        wants_gpu = STEPS[job.step].uses_gpu and self.device != "cpu" and self.capacity[GPU]
+        resource = GPU if wants_gpu else CPU
+        future = self.client.submit(
+            job_task,
+            Order(self.plan.store.url, self.plan.recipe, job, self.device),
+            self.settings.stall_seconds,
+            self.topic,
+            key=f"{job}-{uuid.uuid4().hex}",
+            resources={resource: 1} if self.capacity[resource] else None,
+            return_type="state",
+        )
+        self.running[future] = job
+        future.add_done_callback(self.ended.put)
+
+    def _collect(self, future: distributed.Future) -> None:
+        job = self.running.pop(future)
+        try:
+            state: Any = future.result()
+            self.plan.finish(job, state.result())
+        except distributed.KilledWorker:
+            if job in self.retried:
+                self.plan.failures[job] = (
+                    "its worker died on every try: it crashed, ran out of memory, or made no "
+                    f"progress for {self.settings.stall_seconds} s (--stall-seconds)"
+                )
+            else:
+                self.suspects.append(job)
+        except (BikeforgeError, OSError) as error:
+            self.plan.failures[job] = str(error)
+        except Exception as error:
+            self.plan.failures[job] = f"{type(error).__name__}: {error}"
+
+    def _survey_workers(self) -> None:
+        now = time.monotonic()
+        if now - self.surveyed_at < _POLL_S:
+            return
+        self.surveyed_at = now
+        workers = self.client.scheduler_info(n_workers=-1).get("workers", {}).values()
+        self.capacity = sum(
+            (Counter(worker["resources"], threads=worker["nthreads"]) for worker in workers),
+            Counter[str](),
+        )
+        if workers:
+            self.workers_seen_at = now
+        elif now - self.workers_seen_at > self.settings.stall_seconds:
+            raise BikeforgeError(
+                f"The Dask cluster has had no worker for {self.settings.stall_seconds} s "
+                "(--stall-seconds). Finished work is kept for the next build."
+            )
+
+    def _hear(self, event: tuple[float, list[Any]]) -> None:
+        job, designs = event[1]
+        self.progress.advanced(Job.parse(job), designs)

@@ -1,0 +1,127 @@
+"""One consistent state of a dataset's tables, and reading of its files."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from ..schemas.errors import BikeforgeError
+from ..schemas.manifest import MANIFEST, DamagedError
+from .records import Record, current_records
+from .steps import SHARD_TABLES, STEPS
+from .storage import FileInfo
+from .store import RECIPE, Store
+
+
+@dataclass(frozen=True)
+class Shard:
+    file: pq.ParquetFile
+
+    def batches(self, size: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        return self.file.iter_batches(size, columns=self._projection(columns))
+
+    def read(self, columns: list[str], rows: NDArray[np.int64] | None) -> pa.Table:
+        """All rows, or the ascending `rows`, decoding only the row groups that hold them."""
+        if rows is None:
+            return self.file.read(self._projection(columns), use_threads=False)
+        groups = range(self.file.num_row_groups)
+        starts = np.cumsum([0, *(self.file.metadata.row_group(group).num_rows for group in groups)])
+        return pa.concat_tables(
+            self.file.read_row_group(group, columns, use_threads=False).take(found - starts[group])
+            for group, found in enumerate(np.split(rows, rows.searchsorted(starts[1:-1])))
+            if len(found)
+        )
+
+    def _projection(self, columns: list[str]) -> list[str] | None:
+        return None if len(columns) == self.file.metadata.num_columns else columns
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The published tables or, before any publication, those that are complete and current."""
+
+    store: Store
+    files: dict[str, list[tuple[str, int]]]  # by table: each file's name and rows
+    witness: tuple[str, FileInfo | None]  # a file that changes before any of the others do
+
+    @classmethod
+    def of(cls, out: str | os.PathLike[str]) -> Self:
+        store = Store(out)
+        witness = (MANIFEST, store.info(MANIFEST))
+        if manifest := store.document(MANIFEST):
+            return cls(store, _by_table(manifest["files"].items()), witness)
+        witness = (RECIPE, store.info(RECIPE))
+        return cls(store, _by_table(_complete_files(store)), witness)
+
+    @classmethod
+    def of_records(cls, store: Store, records: Iterable[Record]) -> Self:
+        """What a build that holds the lock is about to publish."""
+        files = defaultdict(list)
+        for record in records:
+            for table, entries in _by_table(record.files.items()).items():
+                files[table] += [(record.location(name), rows) for name, rows in entries]
+        return cls(store, dict(files), (RECIPE, store.info(RECIPE)))
+
+    def row_starts(self, table: str) -> NDArray[np.int64]:
+        """The position of each file's first row, then the number of rows."""
+        return np.cumsum([0, *(rows for _, rows in self.files[table])])
+
+    def schema(self, table: str) -> pa.Schema:
+        if table in self.files:
+            with self.open(table, 0) as shard:
+                return shard.file.schema_arrow
+        if table in SHARD_TABLES:
+            raise BikeforgeError(
+                f"{self.store.url} is unfinished: its {table} table is incomplete or stale. "
+                "Run `bikeforge build` on it."
+            )
+        raise BikeforgeError(f"No table {table!r}. The tables are {', '.join(self.files)}.")
+
+    @contextmanager
+    def open(self, table: str, index: int) -> Iterator[Shard]:
+        name, store = self.files[table][index][0], self.store
+        try:
+            with (
+                store.open(name) as stream,
+                pq.ParquetFile(
+                    stream, pre_buffer=not store.is_local, page_checksum_verification=True
+                ) as file,
+            ):
+                self._check_unchanged()
+                yield Shard(file)
+        except (OSError, pa.ArrowInvalid) as error:
+            self._check_unchanged()
+            raise DamagedError(
+                f"{store.url}/{name} cannot be read ({error}). Run `bikeforge verify`, then build."
+            ) from error
+
+    def _check_unchanged(self) -> None:
+        name, info = self.witness
+        if self.store.info(name) != info:
+            raise BikeforgeError(f"{self.store.url} was rebuilt while being read. Load it again.")
+
+
+def _by_table(files: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, list[tuple[str, int]]]:
+    tables = defaultdict(list)
+    for name, file in files:
+        if "rows" in file:
+            tables[name.partition("/")[0]].append((name, file["rows"]))
+    return dict(tables)
+
+
+def _complete_files(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
+    recipe = store.recipe()
+    if recipe is None:
+        raise store.no_dataset()
+    current = current_records(recipe, store.records())
+    for step in STEPS:
+        jobs = recipe.jobs(step)
+        if all(job in current and not current[job].pending for job in jobs):
+            yield from (file for job in jobs for file in current[job].files.items())
