@@ -58,7 +58,9 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
     a continuous model's output, so its values are kept as they are, for the caller to decode.
     """
     names, columns = _split(designs)
-    positions = _find_columns(names)
+    if not names:
+        raise BikeforgeError("The table of designs has no columns.")
+    positions, unnamed = _find_columns(names), names[0] == "0"
     matrix = np.empty((len(columns[0]), len(ONE_HOT_NAMES)), order="F")
 
     def refuse(name: str, bad_rows: NDArray[np.bool_], expected: str) -> NoReturn:
@@ -81,7 +83,7 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
             matrix[:, index] = _numbers(columns[positions[name]], index in FLAG_COLUMNS)
     named_categories = [parameter for parameter in CATEGORICALS if parameter.name in positions]
     for parameter in named_categories:
-        levels = _level_indices(columns[positions[parameter.name]], parameter)
+        levels = _level_indices(columns[positions[parameter.name]], parameter, unnamed)
         if (levels < 0).any():
             refuse(parameter.name, levels < 0, f"one of {', '.join(map(str, parameter.levels))}")
         matrix[:, ONE_HOT_GROUPS[parameter.name]] = np.eye(len(parameter.levels))[levels]
@@ -177,9 +179,14 @@ def _number(cell: Any, is_flag: bool) -> float:
         return np.nan
 
 
-def _level_indices(column: NDArray[Any], parameter: Parameter) -> NDArray[np.intp]:
-    """The index of each cell among the parameter's levels, or -1."""
+def _level_indices(column: NDArray[Any], parameter: Parameter, by_index: bool) -> NDArray[np.intp]:
+    """The index of each cell among the parameter's levels, or -1.
+
+    An array cannot hold names, so `by_index` also takes the index itself.
+    """
     known = {str(level): index for index, level in enumerate(parameter.levels)}
+    if by_index:
+        known |= {str(index): index for index in known.values()}
     if "ALUMINIUM" in known:
         known["ALUMINUM"] = known["ALUMINIUM"]
     codes, values = pd.factorize(column, use_na_sentinel=False)

@@ -46,9 +46,21 @@ def named_columns(one_hot: Any) -> dict[str, Any]:
     return columns | {name: one_hot[:, group].argmax(1) for name, group in ONE_HOT_GROUPS.items()}
 
 
+def decode(one_hot: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The nearest true design to each row: flags and counts rounded, one level in each group."""
+    decoded = one_hot.copy(order="F")
+    decoded[:, FLAG_COLUMNS] = one_hot[:, FLAG_COLUMNS] > 0.5
+    decoded[:, COUNT_COLUMNS] = one_hot[:, COUNT_COLUMNS].round()
+    decoded[:, len(NUMERIC_NAMES) :] = 0
+    rows = np.arange(len(one_hot))
+    for group in ONE_HOT_GROUPS.values():
+        decoded[rows, group.start + one_hot[:, group].argmax(1)] = 1
+    return decoded
+
+
 def from_one_hot(one_hot: NDArray[np.floating]) -> pa.Table:
-    """The typed table nearest to a finite one-hot matrix: flags and counts are rounded."""
-    columns = named_columns(one_hot)
+    """The typed table nearest to a finite one-hot matrix."""
+    columns = named_columns(decode(np.asarray(one_hot, np.float64)))
 
     def typed(parameter: Parameter) -> NDArray[Any]:
         values = columns[parameter.name]
@@ -56,9 +68,9 @@ def from_one_hot(one_hot: NDArray[np.floating]) -> pa.Table:
             case "categorical":
                 return np.array(parameter.levels)[values]
             case "boolean":
-                return values > 0.5
+                return values.astype(bool)
             case "integer":
-                return values.round().astype(np.int64)
+                return values.astype(np.int64)
             case "continuous":
                 return values
 

@@ -1,1 +1,40 @@
-"""The 25 criteria, the benchmark protocol and the design metrics."""
+"""The 25 criteria, the Bike-Bench protocol and the design metrics."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..geometry.rider import Rider
+    from . import metrics
+    from .benchmark import Benchmark, score, store_reference_point
+    from .conditions import Conditions
+    from .evaluator import Evaluation, Evaluator, design_criteria
+    from .results import Scores
+
+__all__ = [
+    "Benchmark",
+    "Conditions",
+    "Evaluation",
+    "Evaluator",
+    "Rider",
+    "Scores",
+    "design_criteria",
+    "metrics",
+    "score",
+    "store_reference_point",
+]
+
+# Imported on first use, so that the metrics and the criteria's names load without torch.
+_MODULES = {
+    **dict.fromkeys(("Benchmark", "score", "store_reference_point"), ".benchmark"),
+    **dict.fromkeys(("Evaluation", "Evaluator", "design_criteria"), ".evaluator"),
+    "Conditions": ".conditions",
+    "Rider": "..geometry.rider",
+    "Scores": ".results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,0 +1,28 @@
+"""The options that the scoring commands share."""
+
+from pathlib import Path
+
+import click
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+sources_option = click.option(
+    "--sources",
+    default="public",
+    envvar="BIKEFORGE_SOURCES",
+    show_envvar=True,
+    help="A folder of Bike-Bench's tables, or 'public' to download them once.",
+)
+models_option = click.option(
+    "--models",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A build's models/ folder, instead of the shipped models.",
+)
+device_option = click.option("--device", default="cpu", help="cpu, cuda, cuda:N or auto.")
+PROTOCOL = click.Choice(["conditional", "unconditional"], case_sensitive=False)
+
+
+def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
+    if output and any(path and path.resolve() == output.resolve() for path in inputs):
+        raise click.UsageError(f"{output} is an input, and would be overwritten.")

@@ -1,0 +1,64 @@
+"""The protocol's aesthetic targets: CLIP's embeddings of our renders of real designs."""
+
+import hashlib
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pooch
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from .. import geometry, models, renderers
+from ..models.clip import load_clip
+from ..schemas.encoding import to_one_hot
+from ..schemas.errors import BikeforgeError
+from ..schemas.sources.files import CACHE_VARIABLE
+from ..schemas.tables import read_table, write_table
+
+BATCH_DESIGNS = 100
+
+log = logging.getLogger(__name__)
+
+
+def render_embeddings(designs: pa.Table, clip_model: str) -> NDArray[np.float32]:
+    """Each design's embedding. It is cached on disk until the designs, drawing or CLIP change."""
+    cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")).expanduser()
+    file = cache / "targets" / f"{_cache_key(designs, clip_model)}.npy"
+    with suppress(BikeforgeError):  # absent or damaged
+        return read_table(file).to_numpy(np.float32)
+    log.warning("Drawing and embedding %d real designs, once; this takes a while.", len(designs))
+    clip = load_clip(clip_model)
+    embeddings = np.concatenate(
+        [
+            clip.embed_images([_png(design) for design in batch.to_pylist()])
+            for batch in designs.to_batches(BATCH_DESIGNS)
+        ]
+    )
+    try:
+        write_table(pa.table({str(i): column for i, column in enumerate(embeddings.T)}), file)
+    except OSError as error:
+        log.warning("The embeddings could not be cached: %s", error)
+    return embeddings
+
+
+def _png(design: dict) -> bytes:
+    return renderers.svg_to_png(renderers.xml_to_svg(renderers.design_to_xml(design)))
+
+
+def _cache_key(designs: pa.Table, clip_model: str) -> str:
+    code = [
+        *Path(renderers.__file__).parent.rglob("*.py"),
+        *Path(geometry.__file__).parent.glob("*.py"),
+        *Path(models.__file__).parent.glob("clip*.py"),
+    ]
+    local_model = [
+        (f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in Path(clip_model).glob("*")
+    ]
+    digest = hashlib.sha256(repr((clip_model, sorted(local_model))).encode())
+    digest.update(to_one_hot(designs).tobytes())
+    for file in sorted(code):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:24]
