@@ -22,6 +22,7 @@ def xml_to_svg(
     width, height = check_size(size)
     bike = read_bike(xml)
     drive = drivetrain.Drive.of(bike)
+    has_chain = bike.design["BELTorCHAIN"]
     far_side, near_side = rider_sides(bike, rider) if rider else (NOTHING, NOTHING)
     picture = group(
         far_side,
@@ -35,17 +36,20 @@ def xml_to_svg(
         accessories.fender(bike, "rear"),
         frame.main_triangle(bike),
         drivetrain.cogs(drive),
-        frame.stays(bike),
-        accessories.rack(bike),
+        frame.chain_stay(bike),
         accessories.bottles(bike),
+        drivetrain.front_derailleur(bike, drive),
+        drivetrain.chainrings(drive),
+        drivetrain.chain(drive) if has_chain else drivetrain.belt(drive),
+        frame.seat_stay(bike),
+        frame.dropout(bike),
+        accessories.rack(bike),
+        drivetrain.rear_derailleur(drive) if has_chain else NOTHING,
         seat.clamp(bike),
         cockpit.headset(bike),
         seat.saddle(bike),
         forks.fork(bike),
         cockpit.stem(bike),
-        drivetrain.front_derailleur(bike, drive),
-        drivetrain.chainrings(drive),
-        drivetrain.chain(drive) if bike.design["BELTorCHAIN"] else drivetrain.belt(drive),
         drivetrain.near_crank(bike),
         cockpit.handlebar(bike),
         cockpit.aerobars(bike),

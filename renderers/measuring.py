@@ -49,7 +49,7 @@ def check_frame(design: Columns) -> None:
     if design["CS textfield"] <= abs(design["BB textfield"]):
         raise _impossible("the chain stay is no longer than the bottom bracket's drop")
     above_joint_mm = design["Head tube length textfield"] - design["Head tube lower extension2"]
-    if design["DT Length"] <= abs(design["Stack"] - above_joint_mm * head_axis.imag):
+    if design["DT Length"] < abs(design["Stack"] - above_joint_mm * head_axis.imag) + 1e-3:
         raise _impossible("the down tube is too short to reach the head tube")
 
 

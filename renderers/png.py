@@ -8,27 +8,39 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint32]  # height x width, 0xAARRGGBB
 
-FLAT_RUN_PX = 6  # a colour that lasts this long is a fill, not the blend at an edge
-MAX_FLAT_COLOURS = 64
-EDGE_STEP = 12  # of 255, between the colours that edges are rounded to
-COMPRESSION_LEVEL = 2
+# Anti-aliased edges are most of a PNG's size, so they are rounded to these levels. They are the
+# drawing's commonest greys, which lets an edge often join the fill beside it.
+GREY_LEVELS = np.array([0, 25, 64, 106, 128, 165, 204, 255], np.uint32)
+CHANNEL_LEVELS = np.array([12, 64, 112, 160, 204, 255], np.uint32)  # for edges that are not grey
+FILL_PX = 3  # a colour that lasts this far across and down is a fill
+COMPRESSION_LEVEL = 5
+
+_NEAREST_GREY, _NEAREST_CHANNEL = (
+    abs(np.arange(256)[:, None] - levels.astype(int)).argmin(1).astype(np.uint8)
+    for levels in (GREY_LEVELS, CHANNEL_LEVELS)
+)
+_CUBE = CHANNEL_LEVELS[:, None, None] << 16 | CHANNEL_LEVELS[:, None] << 8 | CHANNEL_LEVELS
+_EDGE_COLOURS = np.concatenate((GREY_LEVELS * 0x010101, _CUBE.ravel())) | 0xFF000000
+_MAX_FILLS = 256 - len(_EDGE_COLOURS)
 
 
 def encode_png(pixels: Pixels) -> bytes:
-    """An 8-bit PNG in which fills keep their exact colours and the blends at edges are rounded."""
+    """An opaque 8-bit PNG in which fills keep their exact colours and edges are rounded."""
     height, width = pixels.shape
     # A drawing has a tenth as many runs of one colour as pixels, so the work is done on runs.
-    flat = pixels.ravel()
-    starts = np.flatnonzero(np.concatenate(([True], flat[1:] != flat[:-1])))
-    lengths = np.diff(starts, append=flat.size)
-    palette, indices = _quantise(flat[starts], lengths)
-    rows = np.zeros((height, 1 + width), np.uint8)  # each starts with its filter: none
-    rows[:, 1:] = np.repeat(indices, lengths).reshape(height, width)
+    is_start = np.ones((height, 1 + width), bool)  # column 0 is the byte that says "no filter"
+    np.not_equal(pixels[:, 1:], pixels[:, :-1], out=is_start[:, 2:])
+    starts = np.flatnonzero(is_start)
+    lengths = np.diff(starts, append=is_start.size)
+    first_pixels = starts - starts // (1 + width) - 1
+    palette, indices = _quantise(pixels, first_pixels, lengths)
+    rows = np.repeat(indices, lengths)
+    rows[:: 1 + width] = 0
     return b"".join(
         (
             b"\x89PNG\r\n\x1a\n",
             _chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 3, 0, 0, 0)),
-            _chunk(b"PLTE", palette.tobytes()),
+            _chunk(b"PLTE", _channels(palette).tobytes()),
             _chunk(b"IDAT", deflate.zlib_compress(rows.data, COMPRESSION_LEVEL)),
             _chunk(b"IEND", b""),
         )
@@ -36,42 +48,33 @@ def encode_png(pixels: Pixels) -> bytes:
 
 
 def _quantise(
-    colours: Pixels, lengths: NDArray[np.intp]
-) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """An RGB palette for some runs, and each run's index in it."""
-    fills, uses = np.unique(colours[lengths >= FLAT_RUN_PX], return_counts=True)
-    fills = fills[np.argsort(-uses, kind="stable")[:MAX_FLAT_COLOURS]]
-    keys = _key(colours)
-    ordered = np.sort(colours)
-    distinct = ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
-    rgb = _rgb(distinct)
-    step = EDGE_STEP
-    while True:
-        cells = (rgb + step // 2) // step
-        edges = np.unique(cells @ np.array([1 << 16, 1 << 8, 1]))
-        if len(fills) + len(edges) <= 256:
-            break
-        step += 2
-    palette = np.concatenate((_rgb(fills), np.minimum(_rgb(edges) * step, 255)))
-    # Whole numbers below 2**24 are exact in float32, so every machine picks the same colours.
-    choices = palette.astype(np.float32)
-    distances = (choices**2).sum(1) - 2 * rgb.astype(np.float32) @ choices.T
-    nearest = np.empty(1 << 18, np.uint8)
-    nearest[_key(distinct)] = distances.argmin(1)
-    nearest[_key(fills[::-1])] = np.arange(len(fills))[::-1]
-    return palette.astype(np.uint8), nearest.take(keys)
+    pixels: Pixels, starts: NDArray[np.intp], lengths: NDArray[np.intp]
+) -> tuple[Pixels, NDArray[np.uint8]]:
+    """A palette, and the index in it of each run of `pixels`."""
+    colours = pixels.take(starts)
+    red, green, blue = _channels(colours).T
+    indices = _NEAREST_GREY.take(red)
+    tinted = np.flatnonzero((red != green) | (green != blue))
+    red, green, blue = _NEAREST_CHANNEL.take(_channels(colours[tinted]).T)
+    size = len(CHANNEL_LEVELS)
+    indices[tinted] = len(GREY_LEVELS) + (red * size + green) * size + blue
+
+    long = np.flatnonzero((lengths >= FILL_PX) & (_EDGE_COLOURS.take(indices) != colours))
+    long_colours = colours[long]
+    below = starts[long] + FILL_PX // 2 + np.arange(1, FILL_PX)[:, None] * pixels.shape[1]
+    is_fill = (pixels.take(below, mode="clip") == long_colours).all(0)
+    fills, uses = np.unique(long_colours[is_fill], return_counts=True)
+    fills = np.sort(fills[np.argsort(-uses, kind="stable")[:_MAX_FILLS]])
+    exact = np.isin(long_colours, fills)
+    indices[long[exact]] = len(_EDGE_COLOURS) + np.searchsorted(fills, long_colours[exact])
+    return np.concatenate((_EDGE_COLOURS, fills)), indices
 
 
-def _key(colours: Pixels) -> Pixels:
-    """The top six bits of each channel."""
-    return (colours >> 6 & 0x3F000) | (colours >> 4 & 0xFC0) | (colours >> 2 & 0x3F)
-
-
-def _rgb(colours: NDArray[np.integer]) -> NDArray[np.int64]:
-    return colours.astype(np.int64)[:, None] >> np.array([16, 8, 0]) & 255
+def _channels(colours: Pixels) -> NDArray[np.uint8]:
+    """Red, green and blue, as three columns."""
+    return colours.astype("<u4", copy=False).view(np.uint8).reshape(-1, 4)[:, 2::-1]
 
 
 def _chunk(kind: bytes, data: bytes | bytearray) -> bytes:
-    return (
-        struct.pack(">I", len(data)) + kind + data + struct.pack(">I", deflate.crc32(kind + data))
-    )
+    body = kind + data
+    return struct.pack(">I", len(data)) + body + struct.pack(">I", deflate.crc32(body))

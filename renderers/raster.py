@@ -26,11 +26,14 @@ def svg_to_png(svg: str, rasteriser: str = DEFAULT_RASTERISER) -> bytes:
 def _with_thorvg(svg: str) -> Pixels:
     import thorvg_python as tvg
 
+    # The binding keeps a ctypes class for every length of input, so there must be few lengths.
+    data = svg.encode()
+    data += b" " * (-len(data) % 4096)
     with _THORVG_LOCK:
         engine = _thorvg_engine()
         canvas, picture = tvg.SwCanvas(engine), tvg.Picture(engine)
         try:
-            loaded = picture.load_data(svg.encode(), "svg", None, copy=True)
+            loaded = picture.load_data(data, "svg", None, copy=True)
             canvas.add(picture)  # which now owns and frees it
             if loaded != tvg.Result.SUCCESS:
                 raise BikeforgeError("not an SVG drawing")

@@ -72,23 +72,24 @@ def disc(radius_mm: float, fill: str, centre: complex = 0) -> Shape:
     return Shape(f'{_circle(radius_mm, centre)} fill="{fill}"/>', ((centre, radius_mm),))
 
 
-def ring(
-    inner_mm: float, outer_mm: float, colour: str, centre: complex = 0, teeth: int = 0
-) -> Shape:
-    """A band between two radii, without an outline; with `teeth`, that many evenly spaced blocks."""
+def ring(inner_mm: float, outer_mm: float, colour: str) -> Shape:
+    """The band between two radii around the origin, without an outline."""
     inner_mm = max(inner_mm, 0)
     if outer_mm <= inner_mm:
         return NOTHING
-    radius_mm = (inner_mm + outer_mm) / 2
-    dashes = f' stroke-dasharray="{math.pi * radius_mm / teeth:.3f}"' if teeth else ""
-    markup = f"{_circle(radius_mm, centre)} {pen(colour, outer_mm - inner_mm)}{dashes}/>"
-    return Shape(markup, ((centre, outer_mm),))
+    markup = f"{_circle((inner_mm + outer_mm) / 2, 0)} {pen(colour, outer_mm - inner_mm)}/>"
+    return Shape(markup, ((0j, outer_mm),))
 
 
 def arc(radius_mm: float, end: complex, sweep_deg: float) -> str:
     """Path data for an arc to `end`, anticlockwise if `sweep_deg` is positive."""
     flags = f"{abs(sweep_deg) > 180:d} {sweep_deg > 0:d}"
     return f"A{mm(radius_mm)} {mm(radius_mm)} 0 {flags} {xy(end)}"
+
+
+def circle(radius_mm: float) -> str:
+    """Path data for a circle around the origin."""
+    return f"M{xy(radius_mm)}{arc(radius_mm, -radius_mm, 180)}{arc(radius_mm, radius_mm, 180)}Z"
 
 
 def pen(colour: str, width_mm: float) -> str:

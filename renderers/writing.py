@@ -20,7 +20,12 @@ from .measuring import check_frame
 
 Design = Mapping[str, Any]
 
-_FIXED_ENTRIES = MEASURING_MODES | dict.fromkeys(GROUP_SWITCHES.values(), "true") | STANDARD_PARTS
+_FIXED_ENTRIES = {
+    **MEASURING_MODES,
+    **dict.fromkeys(GROUP_SWITCHES.values(), "true"),
+    **STANDARD_PARTS,
+    "bikeforge format": "1",
+}
 _TUBE_ENDS = ("rear diameter", "rear dia2", "front diameter", "front dia2")
 _DIAMETER_KEYS = {
     "ttd": ("Top tube diameter", *(f"Top tube {end}" for end in _TUBE_ENDS)),

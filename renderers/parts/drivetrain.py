@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...schemas.errors import BikeforgeError
 from ..bike import Bike, at
-from ..shapes import Shape, arc, area, box, disc, group, pen, polar, ring, tube, xy
+from ..shapes import Shape, arc, area, box, circle, disc, group, heading, pen, polar, tube, xy
 from . import colours
 
 PITCH_MM = 12.7
@@ -16,13 +16,17 @@ PULLEY_TEETH = 11
 CAGE_MM = 50.0  # between the derailleur's pulleys
 BELT_SAG = 0.22  # of the lower run's length, at its control point
 # The chain leaves the cog this far past the direction from the bottom bracket to the axle.
-CHAIN_EXIT_DEG = 71.5
+CHAIN_EXIT_DEG = 72.5
 
 _PEDAL = area("M-42 -14L10 -14Q24 -14 42 2L48 2L48 16L38 16L38 9L-42 15Z", colours.DARK_ALLOY)
+_CAGE = group(
+    area("M0 8L30 6L64 16Q78 4 68 -12L52 -24L40 -14L0 -10Z", colours.STEEL),
+    disc(9, colours.CHARCOAL, 58 - 2j),
+)
 _FRONT_DERAILLEUR = group(
-    area("M-20 12L-20 34L-34 44L-36 66L-26 66L-22 50L-8 48L-6 32L16 28L16 12Z", colours.STEEL),
-    area("M18 18L18 2Q-40 6 -84 -20L-88 -12Q-60 8 -26 18Z", colours.STEEL),
-    box(14, 30, 10, 9, colours.STEEL),
+    area("M-26 14L-26 32L-32 40L-36 70L-27 70L-21 52L-4 44L-4 14Z", colours.STEEL),
+    area("M18 20L18 2Q-40 6 -92 -14L-92 -6Q-60 10 -26 20Z", colours.STEEL),
+    box(11, 33, 9, 8, colours.STEEL),
 )
 
 
@@ -60,6 +64,14 @@ class Drive:
         return cls(cogs, rings, selected(cogs, "SELECTEDCOG"), selected(rings, "SELECTEDRING"))
 
     @property
+    def pulleys(self) -> tuple[Sprocket, Sprocket]:
+        """Upper and lower. The derailleur drops to clear the cog that the chain is on."""
+        drop = min(max(self.cog.teeth - 12, 0) / 3, 1)
+        upper = self.cog.centre + 12 - 57j + drop * (-7 - 10j)
+        lower = upper + polar(CAGE_MM, -25 - 42 * drop)
+        return Sprocket(upper, PULLEY_TEETH), Sprocket(lower, PULLEY_TEETH)
+
+    @property
     def wheel_turn(self) -> complex:
         """BikeCAD meshes the chain with both sprockets, and turns the wheels with the cog.
 
@@ -92,8 +104,8 @@ def front_derailleur(bike: Bike, drive: Drive) -> Shape:
 
 def near_crank(bike: Bike) -> Shape:
     length_mm = bike.document.number("Crank length")
-    arm = area(f"M{xy(20j, length_mm + 15j, length_mm - 15j, -20j)}Z", colours.ALLOY)
-    return group(arm, disc(20, colours.ALLOY), group(_PEDAL, origin=length_mm), name="crank")
+    arm = area(f"M{xy(20j, length_mm + 15j, length_mm - 15j, -20j)}", colours.ALLOY)
+    return group(arm, group(_PEDAL, origin=length_mm), name="crank")
 
 
 def far_crank(bike: Bike) -> Shape:
@@ -108,29 +120,26 @@ def far_crank(bike: Bike) -> Shape:
 
 
 def chain(drive: Drive) -> Shape:
-    """The chain, and the rear derailleur whose cage swings back as the cog takes up more of it."""
-    axle, extra_teeth = drive.cog.centre, min(drive.cog.teeth, 21) - 12
-    upper = Sprocket(axle + 12 - 57j + extra_teeth * (-2.3 - 3.2j), PULLEY_TEETH)
-    cage_deg = -25 - 70 * (1 - 0.72 ** max(extra_teeth, 0))
-    lower = Sprocket(upper.centre + polar(CAGE_MM, cage_deg), PULLEY_TEETH)
+    upper, lower = drive.pulleys
     data, cover = _loop((drive.ring, 1), (drive.cog, 1), (upper, -1), (lower, 1))
     links = (
-        f'<path d="{data}" {pen("#707070", 6)}/>'
-        f'<path d="{data}" {pen("#505050", 8.6)} stroke-dasharray="6.7 6"/>'
-        f'<path d="{data}" {pen(colours.BRIGHT_STEEL, 4)} stroke-dasharray="17 8.4"/>'
+        f'<path d="{data}" {pen("#5a5a5a", 7.8)}/>'
+        f'<path d="{data}" {pen(colours.BRIGHT_STEEL, 4.4)} stroke-dasharray="8.7 4"/>'
     )
-    derailleur = group(
-        disc(23, colours.CHARCOAL, upper.centre),
-        disc(23, colours.CHARCOAL, lower.centre),
-        tube(upper.centre, lower.centre, 18, 30, colours.STEEL),
-        disc(18, colours.STEEL, lower.centre - 3j),
-        disc(10, colours.CHARCOAL, lower.centre - 4j),
-        tube(axle - 11 - 22j, axle - 16 - 52j, 19, 20, colours.STEEL),
-        tube(axle - 22 - 48j, upper.centre + 26 - 2j, 28, 26, colours.STEEL),
-        disc(7, colours.BRIGHT_STEEL, axle - 11 - 25j),
+    return group(Shape(links, cover), name="chain")
+
+
+def rear_derailleur(drive: Drive) -> Shape:
+    axle, (upper, lower) = drive.cog.centre, (pulley.centre for pulley in drive.pulleys)
+    return group(
+        disc(21, colours.CHARCOAL, upper),
+        disc(21, colours.CHARCOAL, lower),
+        group(_CAGE, origin=upper, turn=heading(upper, lower)),
+        tube(axle - 11 - 22j, axle - 16 - 48j, 19, 20, colours.STEEL),
+        tube(axle - 26 - 46j, upper + 25 - 3j, 28, 27, colours.STEEL),
+        disc(7, colours.ALLOY, axle - 11 - 25j),
         name="rear-derailleur",
     )
-    return group(group(Shape(links, cover), name="chain"), derailleur)
 
 
 def belt(drive: Drive) -> Shape:
@@ -180,25 +189,34 @@ def _loop(*wraps: tuple[Sprocket, int]) -> tuple[str, tuple[tuple[complex, float
     return f"M{data[1:]}Z", tuple((centre, abs(radius_mm) + 5) for centre, radius_mm in circles)
 
 
+def _teeth(sprocket: Sprocket) -> str:
+    """Path data for a sprocket's toothed edge, around the origin."""
+    radius_mm, step_deg = sprocket.radius_mm, 360 / sprocket.teeth
+    profile = ((-3.8, -0.2), (-3.8, 0.2), (3.2, 0.5))  # from the pitch circle, and in pitches
+    corners = [
+        polar(radius_mm + out_mm, (tooth + along) * step_deg)
+        for tooth in range(sprocket.teeth)
+        for out_mm, along in profile
+    ]
+    return f"M{xy(*corners)}Z"
+
+
 @lru_cache(maxsize=128)
 def _cog(teeth: int) -> Shape:
-    radius_mm = Sprocket(0, teeth).radius_mm
-    tips = ring(radius_mm - 3.5, radius_mm + 2.5, colours.STEEL, teeth=teeth)
-    return group(tips, disc(radius_mm - 3, colours.ALLOY))
+    cog = Sprocket(0, teeth)
+    return Shape(area(_teeth(cog), colours.ALLOY).markup, ((0j, cog.radius_mm + 4),))
 
 
 @lru_cache(maxsize=32)
 def _chainrings(rings: tuple[Sprocket, ...]) -> Shape:
     shapes = []
     for sprocket in rings:
-        radius_mm = sprocket.radius_mm
-        band_mm = 5 + radius_mm * 0.18 if sprocket is rings[-1] else 14
-        shapes += [
-            ring(radius_mm - 4.5, radius_mm + 2.5, "#787878", teeth=sprocket.teeth),
-            ring(radius_mm - band_mm - 0.4, radius_mm - 3.6, colours.STANCHION),
-            ring(radius_mm - band_mm, radius_mm - 4, colours.ALLOY),
-        ]
-    arm_mm = rings[-1].radius_mm * 0.82
-    corners = (23 - 16j, arm_mm - 15j, arm_mm + 15j, 23 + 16j)
+        hole_mm = sprocket.radius_mm * 0.78
+        data = _teeth(sprocket) + circle(hole_mm)
+        shapes.append(Shape(f'<path d="{data}" fill="{colours.ALLOY}"/>'))
+    outer_mm = max(sprocket.radius_mm for sprocket in rings)
+    tip_mm = outer_mm * 0.8
+    corners = (34 - 14j, tip_mm - 13j, tip_mm + 13j, 34 + 14j)
     spider = [corner * polar(1, 36 + 72 * arm) for arm in range(5) for corner in corners]
-    return group(*shapes, area(f"M{xy(*spider)}Z", colours.ALLOY))
+    markup = group(*shapes, area(f"M{xy(*spider)}Z", colours.ALLOY)).markup
+    return Shape(markup, ((0j, outer_mm + 4),))

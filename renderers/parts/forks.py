@@ -17,8 +17,8 @@ def fork(bike: Bike) -> Shape:
 def _rigid(bike: Bike) -> Shape:
     crown = bike.fork_crown
     bend = complex(crown.real, 0.3 * crown.imag)
-    front = f"M{xy(crown + 22.5)}Q{xy(bend + 19, 9 + 3j)}"
-    back = f"Q{xy(10 - 14j, -9 - 4j)}Q{xy(bend - 21, crown - 22.5)}Z"
+    front = f"M{xy(crown + 22.5)}Q{xy(bend + 20, 9 + 3j)}"
+    back = f"Q{xy(10 - 14j, -9 - 4j)}Q{xy(bend - 22, crown - 22.5)}Z"
     return area(front + back, colours.FORK)
 
 

@@ -3,7 +3,8 @@
 import math
 
 from ..bike import Bike, at
-from ..shapes import Shape, area, box, disc, group, heading, polygon, tube
+from ..shapes import OUTLINE_MM, Shape, area, box, disc, group, heading, mm, polygon, tube
+from ..writing import paint_bytes
 from . import colours
 
 # Where the stays end, from the rear axle.
@@ -25,18 +26,20 @@ def main_triangle(bike: Bike) -> Shape:
         group(_head_tube(bike), name="head-tube", origin=at(frame.head_bottom), turn=bike.steering),
         group(disc(bike.design["BB diameter"] / 2, paint), name="bottom-bracket"),
         name="frame",
+        style=_outline(bike),
     )
 
 
-def stays(bike: Bike) -> Shape:
-    axle, paint = at(bike.frame.rear_axle), bike.paint
-    seat_stay = tube(axle + SEAT_STAY_END, seat_stay_top(bike), *bike.tubes.seat_stay[:2], paint)
-    return group(
-        group(_chain_stay(bike), name="chain-stay"),
-        group(seat_stay, name="seat-stay"),
-        group(area(_DROPOUT, paint), _AXLE, name="dropout", origin=axle),
-        name="stays",
-    )
+def seat_stay(bike: Bike) -> Shape:
+    start = at(bike.frame.rear_axle) + SEAT_STAY_END
+    end, (bottom_mm, top_mm, _) = seat_stay_top(bike), bike.tubes.seat_stay
+    mitre = heading(start, end) * top_mm * 0.6  # so that both edges reach the seat tube
+    stay = tube(start, end + mitre, bottom_mm, top_mm, bike.paint)
+    return group(stay, name="seat-stay", style=_outline(bike))
+
+
+def dropout(bike: Bike) -> Shape:
+    return group(area(_DROPOUT, bike.paint), _AXLE, name="dropout", origin=at(bike.frame.rear_axle))
 
 
 def seat_stay_top(bike: Bike) -> complex:
@@ -46,13 +49,19 @@ def seat_stay_top(bike: Bike) -> complex:
     return at(bike.frame.seat_stay_top) - behind_mm * bike.seating
 
 
-def _chain_stay(bike: Bike) -> Shape:
+def chain_stay(bike: Bike) -> Shape:
     start = at(bike.frame.rear_axle) + CHAIN_STAY_END
     along = heading(start, 0)
     full = start + along * min(max(bike.document.number("Chain stay taper"), 0), abs(start))
     thin, thick = (along * 0.5j * width_mm for width_mm in bike.tubes.chain_stay[:2])
     corners = (start + thin, full + thick, thick, -thick, full - thick, start - thin)
-    return polygon(corners, bike.paint)
+    return group(polygon(corners, bike.paint), name="chain-stay", style=_outline(bike))
+
+
+def _outline(bike: Bike) -> str:
+    """Paint that is nearly as pale as the background gets a heavier line, so that it shows."""
+    paleness = (min(paint_bytes(bike.design)) - 205) / 70
+    return f' stroke-width="{mm(OUTLINE_MM + paleness)}"' if paleness > 0 else ""
 
 
 def _head_tube(bike: Bike) -> Shape:

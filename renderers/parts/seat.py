@@ -24,8 +24,8 @@ def post(bike: Bike) -> Shape:
 def clamp(bike: Bike) -> Shape:
     half_mm = bike.tubes.seat.end_mm / 2 + 2.5
     return group(
-        box(-half_mm, -6, 2 * half_mm, 12, colours.CHARCOAL),
-        disc(5.5, colours.BRIGHT_STEEL, -half_mm + 0j),
+        box(-half_mm, -9, 2 * half_mm, 12, colours.CHARCOAL),
+        disc(5.5, colours.BRIGHT_STEEL, -half_mm - 3j),
         name="seat-clamp",
         origin=at(bike.frame.seat_top),
         turn=bike.seating,

@@ -5,22 +5,23 @@ import math
 from functools import lru_cache
 
 from ..bike import Bike, at
-from ..shapes import Shape, arc, area, disc, group, heading, line, polar, ring, xy
+from ..shapes import Shape, arc, area, circle, disc, group, heading, line, pen, polar, ring, xy
 from . import colours
 
 SPOKE_HOLES_RADIUS_MM = 19.0
 SPOKE_CROSSINGS = 3
 BLADE_FILLET_MM = 30.0
 
+_VENTS = "".join(f"M{xy(polar(55, deg), polar(65, deg + 8))}" for deg in range(0, 360, 10))
 _ROTOR = group(
-    ring(51.5, 70.2, "#8c8c8c"),
-    ring(52, 69.7, colours.POLISHED),
-    ring(55, 66, "#f2f2f2", teeth=36),
+    ring(51.5, 70.3, "#8c8c8c"),
+    ring(52.2, 69.6, "#bfbfbf"),
+    Shape(line(_VENTS, "#fff", 3.2).markup),
 )
-_CALIPER = group(
-    area("M50 -22L72 -30Q82 -30 82 -20L78 20Q76 32 66 30L52 20Q46 0 50 -22Z", colours.CHARCOAL),
-    area("M52 -2L84 -4L88 12L80 28L60 22Z", colours.CHARCOAL),
-)
+_CALIPERS = {
+    "front": area("M46 18L52 -6L66 -26L78 -22L72 -8L90 6Q94 14 86 20L62 26Z", colours.CHARCOAL),
+    "rear": area("M44 -4L56 -18L82 -20L82 -6L72 -4L88 14Q86 24 76 22L52 14Z", colours.CHARCOAL),
+}
 
 
 def wheel(bike: Bike, side: str, turn: complex) -> Shape:
@@ -54,10 +55,10 @@ def wheel(bike: Bike, side: str, turn: complex) -> Shape:
 
 def brake(bike: Bike, side: str) -> Shape:
     if side == "front":
-        towards_caliper = bike.steering * polar(1, 128)
+        towards_caliper = bike.steering * polar(1, 132)
     else:
-        towards_caliper = heading(_axle(bike, side), 0) * polar(1, 22)
-    caliper = group(_CALIPER, turn=towards_caliper)
+        towards_caliper = heading(_axle(bike, side), 0) * polar(1, 21)
+    caliper = group(_CALIPERS[side], turn=towards_caliper)
     return group(_ROTOR, caliper, name=f"{side}-brake", origin=_axle(bike, side))
 
 
@@ -69,13 +70,13 @@ def _axle(bike: Bike, side: str) -> complex:
 def _spokes(count: int, nipples_mm: int) -> Shape:
     """Pairs of spokes lead and trail by turns, each leaving the hub at a slant."""
     step_deg = 360 / count
-    data = []
+    paths = []  # one each, which rasterises much faster than a path that crosses itself
     for index in range(count):
         rim_deg = (index + 2) * step_deg
         slant_deg = 2 * SPOKE_CROSSINGS * step_deg * (1 if index % 4 < 2 else -1)
         hole = polar(SPOKE_HOLES_RADIUS_MM, rim_deg + slant_deg)
-        data.append(f"M{xy(hole, polar(nipples_mm, rim_deg))}")
-    return Shape(line("".join(data), colours.SPOKE, 2.5).markup)
+        paths.append(Shape(f'<path d="M{xy(hole, polar(nipples_mm, rim_deg))}"/>'))
+    return group(*paths, style=f" {pen(colours.SPOKE, 2.7)}")
 
 
 def _composite(rim_mm: float, bed_mm: float, count: int, blade_mm: float) -> Shape:
@@ -91,7 +92,7 @@ def _composite(rim_mm: float, bed_mm: float, count: int, blade_mm: float) -> Sha
     inner = complex(clear_mm / math.tan(half_rad), clear_mm)
     outer = complex(math.sqrt((bed_mm - fillet_mm) ** 2 - clear_mm**2), clear_mm)
     half_window = (inner - fillet_mm * 1j, outer - fillet_mm * 1j, outer / abs(outer) * bed_mm)
-    data = f"M{xy(rim_mm)}{arc(rim_mm, -rim_mm, 180)}{arc(rim_mm, rim_mm, 180)}Z"
+    data = circle(rim_mm)
     for index in range(count):
         blade, next_blade = (cmath.rect(1, 2 * half_rad * i) for i in (index, index + 1))
         a, b, c = (point * blade for point in half_window)
