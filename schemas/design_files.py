@@ -18,6 +18,8 @@ from .tables import read_chunks, write_table
 
 LARGEST_VALUE = 1e6  # a kilometre; far beyond it, squares overflow float32
 LARGEST_RELAXED_FLAG = 10.0
+_LIMITS = np.full(len(ONE_HOT_NAMES), LARGEST_VALUE)
+_LIMITS[FLAG_COLUMNS] = LARGEST_RELAXED_FLAG
 _LATER_FORMAT = (
     "This is Bike-Bench's later 64-parameter format (83 one-hot columns, with 'htd', 'std' and "
     "'Down tube type'). bikeforge uses the paper's 70 parameters, and the later format lacks "
@@ -57,6 +59,8 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
     A mixed table must hold true flags, whole counts and known categories. A one-hot table may be
     a continuous model's output, so its values are kept as they are, for the caller to decode.
     """
+    if _is_sound_one_hot(designs):
+        return designs.astype(np.float64, copy=False)
     names, columns = _split(designs)
     if not names:
         raise BikeforgeError("The table of designs has no columns.")
@@ -86,7 +90,7 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
         levels = _level_indices(columns[positions[parameter.name]], parameter, unnamed)
         if (levels < 0).any():
             refuse(parameter.name, levels < 0, f"one of {', '.join(map(str, parameter.levels))}")
-        matrix[:, ONE_HOT_GROUPS[parameter.name]] = np.eye(len(parameter.levels))[levels]
+        matrix[:, ONE_HOT_GROUPS[parameter.name]] = levels[:, None] == range(len(parameter.levels))
 
     every_column = range(len(ONE_HOT_NAMES))
     check(every_column, np.isfinite(matrix), "a finite number, with no unit or thousands mark")
@@ -103,6 +107,12 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
 def column_key(name: object) -> str:
     """What is left of a column's name without case, spaces and punctuation."""
     return re.sub(r"[\W_]|ohclass", "", str(name).casefold())
+
+
+def _is_sound_one_hot(designs: Any) -> bool:
+    """A short cut for optimisers, which evaluate small arrays many times."""
+    is_matrix = isinstance(designs, np.ndarray) and designs.shape[1:] == _LIMITS.shape
+    return is_matrix and designs.dtype.kind == "f" and bool((abs(designs) <= _LIMITS).all())
 
 
 def _split(designs: Any) -> tuple[tuple[str, ...], Sequence[NDArray[Any]]]:
@@ -189,6 +199,6 @@ def _level_indices(column: NDArray[Any], parameter: Parameter, by_index: bool) -
         known |= {str(index): index for index in known.values()}
     if "ALUMINIUM" in known:
         known["ALUMINUM"] = known["ALUMINIUM"]
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    indices = [known.get(str(value).strip().upper().removesuffix(".0"), -1) for value in values]
-    return np.array(indices, np.intp)[codes]
+    cells = list(map(str, column.tolist()))
+    indices = {cell: known.get(cell.strip().upper().removesuffix(".0"), -1) for cell in set(cells)}
+    return np.array([indices[cell] for cell in cells], np.intp)

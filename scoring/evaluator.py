@@ -129,7 +129,7 @@ class Evaluator:
         frame = Frame(*map(_as_tensors, vars(frame).values()))
         looks = functional.normalize(self._embedding.forward(one_hot, frame))
         criteria["aesthetics"] = (1 - torch.linalg.vecdot(looks, targets)) / 2
-        return torch.stack([torch.as_tensor(criteria[name]) for name in CRITERION_NAMES], 1)
+        return torch.stack([_as_tensors(criteria[name]) for name in CRITERION_NAMES], 1)
 
     def _conditions_for(self, one_hot: Tensor, conditions: Conditions | None) -> Conditions:
         conditions = conditions or self._default_conditions
@@ -221,5 +221,5 @@ def _for_formulas(one_hot: Tensor) -> Array:
 
 def _as_tensors(value: Any) -> Any:
     if isinstance(value, Point):
-        return Point(torch.as_tensor(value.x), torch.as_tensor(value.y))
-    return torch.as_tensor(value)
+        return Point(_as_tensors(value.x), _as_tensors(value.y))
+    return torch.from_numpy(value) if isinstance(value, np.ndarray) else value
