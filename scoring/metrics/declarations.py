@@ -3,8 +3,9 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 from math import inf
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Family = Literal[
@@ -59,3 +60,20 @@ def metric(
         return function
 
     return declare
+
+
+def by_family() -> list[Metric]:
+    """The metrics in the order in which they are shown."""
+    return sorted(METRICS.values(), key=lambda it: get_args(Family).index(it.family))
+
+
+def markdown_table() -> str:
+    """The table of metrics in the docs."""
+    lines = ["| Metric | Meaning | Per | Better | Range | Needs |", "|---" * 6 + "|"]
+    for family, metrics in groupby(by_family(), lambda it: it.family):
+        lines.append(f"| **{family.capitalize()}** |" + " |" * 5)
+        for it in metrics:
+            bounds = " to ".join(f"{end:.3g}".replace("inf", "∞") for end in it.range)
+            cells = (f"`{it.name}`", it.summary, it.per, it.better, bounds, ", ".join(it.needs))
+            lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)

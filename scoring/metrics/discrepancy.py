@@ -5,6 +5,7 @@ import numpy as np
 from ...schemas.errors import BikeforgeError
 from .declarations import NON_NEGATIVE, metric
 from .inputs import Floats, Numbers, as_rows, as_sets, middle, require_positive, subsample
+from .neighbours import lifted
 
 BLOCK_ROWS = 512
 BANDWIDTH_ROWS = 2000
@@ -90,7 +91,7 @@ def _value_and_witness(
 def _kernel_sums(rows: Floats, others: Floats | None = None) -> Floats:
     """Each row's sum of exp(-d² / 2) over `others`, or over `rows` itself at half the cost."""
     symmetric = others is None
-    left, right = _lifted(rows, [0, 1]), _lifted(rows if others is None else others, [1, 0])
+    left, right = lifted(rows, [0, 1]), lifted(rows if others is None else others, [1, 0])
     sums = np.zeros(len(left))
     for top in range(0, len(left), BLOCK_ROWS):
         for start in range(top if symmetric else 0, len(right), BLOCK_ROWS):
@@ -103,9 +104,3 @@ def _kernel_sums(rows: Floats, others: Floats | None = None) -> Floats:
                 sums[along] += kernel.sum(0)
             sums[down] += kernel.sum(1)
     return sums
-
-
-def _lifted(rows: Floats, order: list[int]) -> Floats:
-    """Adds the columns -|x|²/2 and 1. In opposite orders, two rows' product is then -d²/2."""
-    extra = np.column_stack([-0.5 * np.einsum("ij,ij->i", rows, rows), np.ones(len(rows))])
-    return np.hstack([rows, extra[:, order]])

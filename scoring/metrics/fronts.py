@@ -13,6 +13,8 @@ Maximise = Numbers  # one flag for all objectives, or one for each
 
 MOOCORE_OBJECTIVES = 5  # above this, pygmo is the faster library, by orders of magnitude at nine
 MOOCORE_ROWS = 12
+# By objectives, the rows of an evenly spread front whose exact volume takes under a second or so.
+QUICK_ROWS = {5: 5000, 6: 1000, 7: 400, 8: 150, 9: 90, 10: 60}
 
 
 @metric("performance", "set", "higher", NON_NEGATIVE)
@@ -32,6 +34,23 @@ def hypervolume(objectives: Numbers, reference: Numbers, *, maximise: Maximise =
     if margins.shape[1] > MOOCORE_OBJECTIVES and find_spec("pygmo"):
         return import_module("pygmo").hypervolume(-margins).compute(np.zeros(margins.shape[1]))
     return _sliced_volume(margins)
+
+
+def estimated_hypervolume(
+    objectives: Numbers, reference: Numbers, *, maximise: Maximise = False
+) -> float:
+    """A quasi-Monte Carlo estimate of `hypervolume`, in time linear in the front's size."""
+    margins = front_margins(objectives, reference, maximise)
+    if len(margins) == 0:
+        return 0.0
+    extents = margins.max(0)
+    return float(moocore.hv_approx(-margins / extents, ref=0.0, nsamples=2**14) * extents.prod())
+
+
+def is_quick(front: Floats) -> bool:
+    """Whether the exact volume of a front of this shape is sure to be quick."""
+    rows, count = front.shape
+    return count < min(QUICK_ROWS) or rows <= QUICK_ROWS.get(count, 2 * MOOCORE_ROWS)
 
 
 def pareto_front(objectives: Numbers, *, maximise: Maximise = False) -> Floats:
