@@ -1,9 +1,10 @@
 """Serves the flow as deployments: `all`, and one per stage."""
 
+import asyncio
 from collections.abc import Callable
 
-import prefect
 from prefect.deployments.runner import EntrypointType
+from prefect.runner import Runner
 
 from ..pipeline.steps import STAGES
 from .build import build_synthetic
@@ -18,13 +19,10 @@ def serve(port: int, sources: str | None, announce: Callable[[str], None]) -> No
         parameters = {"all": {"sources": sources}} | {
             s: {"stages": s, "redo": True} for s in STAGES
         }
-        deployments = [
-            build_synthetic.to_deployment(
-                name, parameters=values, entrypoint_type=EntrypointType.MODULE_PATH
+        runner = Runner(limit=1, query_seconds=POLL_SECONDS, pause_on_shutdown=False)
+        for name, values in parameters.items():
+            runner.add_flow(
+                build_synthetic, name, parameters=values, entrypoint_type=EntrypointType.MODULE_PATH
             )
-            for name, values in parameters.items()
-        ]
         announce(url)
-        prefect.serve(
-            *deployments, limit=1, query_seconds=POLL_SECONDS, print_starting_message=False
-        )
+        asyncio.run(runner.start())

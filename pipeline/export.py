@@ -1,25 +1,36 @@
 """Writes chosen designs out as files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from ..renderers import complete_document
 from ..schemas.errors import BikeforgeError
-from .loading import load
+from ..schemas.sources import PUBLIC, template_file
+from .loading import Dataset, load
 
 
-def export(out: str, ids: Sequence[int], folder: Path, template: Path | None) -> list[Path]:
-    """`<id>.svg` and `<id>.png` as stored and, given a template, `<id>.bcad` laid over it."""
-    written = []
-    for batch in load(out, ["cad", "images"], ids=ids).batches():
-        for row in batch.to_pylist():
-            if row["image"] is None:
-                raise BikeforgeError(f"Design {row['id']} has no picture; `status` says why.")
-            files = {"svg": row["svg"].encode(), "png": row["image"]["bytes"]}
-            if template:
-                files["bcad"] = complete_document(row["xml"], template).encode()
-            folder.mkdir(parents=True, exist_ok=True)
-            for suffix, content in files.items():
-                written.append(folder / f"{row['id']}.{suffix}")
-                written[-1].write_bytes(content)
-    return written
+def export(
+    out: str, ids: Sequence[int], folder: Path, template: Path | None = None, sources: str = PUBLIC
+) -> None:
+    """`<id>.svg` and `<id>.png` as stored, and `<id>.bcad` laid over a template."""
+    images, documents = load(out, "images", ids=ids), load(out, "cad", ids=ids)
+    folder.mkdir(parents=True, exist_ok=True)
+    for row in _rows(images):
+        if row["image"] is None:
+            raise BikeforgeError(f"Design {row['id']} has no picture; `bikeforge status` says why.")
+        (folder / f"{row['id']}.svg").write_bytes(row["svg"].encode())
+        (folder / f"{row['id']}.png").write_bytes(row["image"]["bytes"])
+    try:
+        template = template or template_file(sources)
+    except BikeforgeError as error:
+        raise BikeforgeError(
+            f"The pictures are in {folder}, but a .bcad file needs a template. {error} "
+            "Any BikeCAD file will also do, as --template."
+        ) from error
+    for row in _rows(documents):
+        (folder / f"{row['id']}.bcad").write_bytes(complete_document(row["xml"], template).encode())
+
+
+def _rows(dataset: Dataset) -> Iterator[dict[str, Any]]:
+    return (row for batch in dataset.batches() for row in batch.to_pylist())

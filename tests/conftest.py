@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,73 @@ def shared():
         reason = "needs the source tables and reference values in ../shared"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def tiny_clip(tmp_path_factory):
+    """The folder of a small random CLIP, for tests of everything but the real model's values."""
+    import torch
+    from transformers import CLIPConfig, CLIPModel
+
+    torch.manual_seed(0)
+    tower = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=2)
+    folder = tmp_path_factory.mktemp("tiny-clip")
+    CLIPModel(CLIPConfig(text_config=tower, vision_config=tower)).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def build():
+    """Builds in this process, without Prefect or Dask, and gives the names of the jobs that ran."""
+    from bikeforge.pipeline.build import open_build
+    from bikeforge.pipeline.jobs import run_job
+    from bikeforge.pipeline.plan import Order
+    from bikeforge.pipeline.publishing import publish
+    from bikeforge.pipeline.settings import Settings
+    from bikeforge.pipeline.steps import PUBLISH
+
+    def build(out, **options):
+        with open_build(Settings(str(out), **options)) as plan:
+            while job := plan.next_job():
+                if job == PUBLISH:
+                    plan.finish(job, publish(plan.store, plan.recipe, plan.records))
+                else:
+                    plan.finish(job, run_job(Order(str(out), plan.recipe, job)))
+            plan.raise_failures()
+        return {str(job) for job in plan.ran}
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def small(tiny_clip):
+    """The settings of a small dataset: two full shards and a part of one."""
+    return {"designs": 50, "shard_size": 20, "clip_model": tiny_clip}
+
+
+@pytest.fixture(scope="session")
+def published(tmp_path_factory, build, small):
+    """The small dataset. Tests only read it."""
+    out = tmp_path_factory.mktemp("published")
+    build(out, **small)
+    return out
+
+
+@pytest.fixture
+def dataset(published, tmp_path):
+    """A copy of the small dataset, to change."""
+    return Path(shutil.copytree(published, tmp_path / "dataset"))
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """Gives the bytes of a dataset's tables and weights, by file."""
+
+    def contents(out):
+        files = [*out.glob("[!.]*/*.parquet"), *out.glob("models/*/*.safetensors")]
+        return {str(file.relative_to(out)): file.read_bytes() for file in files}
+
+    return contents
 
 
 @pytest.fixture

@@ -2,10 +2,25 @@ from pathlib import Path
 
 import click
 
+from ..scoring_options import EXISTING_FILE, sources_option
+
 
 @click.command()
 @click.argument("out")
 @click.option("--id", "ids", type=int, multiple=True, required=True, help="Repeat it for more.")
 @click.option("--to", "folder", type=click.Path(file_okay=False, path_type=Path), required=True)
-def export(out: str, ids: tuple[int, ...], folder: Path) -> None:
+@click.option(
+    "--template",
+    type=EXISTING_FILE,
+    show_default="the public one, from --sources",
+    help="A BikeCAD file to supply the keys that a design does not set.",
+)
+@sources_option
+def export(
+    out: str, ids: tuple[int, ...], folder: Path, template: Path | None, sources: str
+) -> None:
     """Write chosen designs as .bcad, .svg and .png files."""
+    from ...pipeline.export import export
+
+    export(out, ids, folder, template, sources)
+    click.echo(f"Wrote {3 * len(set(ids))} files in {folder}")
