@@ -2,6 +2,7 @@
 
 from .document import complete_document, read_document
 from .drawing import DEFAULT_SIZE, xml_to_svg
+from .files import Report, convert_files, render_files
 from .raster import DEFAULT_RASTERISER, RASTERISERS, svg_to_png
 from .reading import xml_to_design
 from .sheets import contact_sheet
@@ -11,10 +12,13 @@ __all__ = [
     "DEFAULT_RASTERISER",
     "DEFAULT_SIZE",
     "RASTERISERS",
+    "Report",
     "complete_document",
     "contact_sheet",
+    "convert_files",
     "design_to_xml",
     "read_document",
+    "render_files",
     "svg_to_png",
     "xml_to_design",
     "xml_to_svg",

@@ -12,6 +12,8 @@ from ..schemas.errors import BikeforgeError
 from .keys import DEFAULTS, FRAME_KEYS, OLD_KEYS, PERSONAL_KEYS
 
 MAX_DOCUMENT_BYTES = 8_000_000  # version 20 writes about 0.5 MB
+MAX_NUMBER = 1e10
+OLDEST_TEMPLATE_VERSION = 15
 PROLOG = (
     '<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n'
     '<!DOCTYPE properties SYSTEM "http://java.sun.com/dtd/properties.dtd">'
@@ -47,6 +49,8 @@ class Document:
             number = math.nan
         if not math.isfinite(number):
             raise BikeforgeError(f"{key!r} is {text[:40]!r}, not a finite number")
+        if abs(number) > MAX_NUMBER:
+            raise BikeforgeError(f"{key!r} is {number:g}, over the limit of {MAX_NUMBER:g}")
         return number
 
     def integer(self, key: str, allowed: Container[int] = range(-(2**31), 2**32)) -> int:
@@ -75,17 +79,27 @@ def write_entries(entries: Mapping[str, str]) -> str:
 
 def complete_document(xml: str | bytes, template_path: str | Path) -> str:
     """The entries of `xml` laid over all those of a template, with the personal ones blank."""
-    try:
-        template = _template_entries(read_document(template_path))
-    except BikeforgeError as error:
-        raise BikeforgeError(f"template {template_path}: {error}") from error
-    entries = template | Document(xml).entries
+    entries = read_template(template_path) | Document(xml).entries
     return write_entries(entries | {key: "" for key in PERSONAL_KEYS if key in entries})
+
+
+def read_template(path: str | Path) -> dict[str, str]:
+    try:
+        return _template_entries(read_document(path))
+    except BikeforgeError as error:
+        raise BikeforgeError(f"template {path}: {error}") from error
 
 
 @lru_cache(maxsize=1)
 def _template_entries(xml: bytes) -> dict[str, str]:
-    return Document(xml).entries
+    template = Document(xml)
+    # BikeCAD would read an old document by its old keys, and ignore ours.
+    if "Version" in template and template.number("Version") < OLDEST_TEMPLATE_VERSION:
+        raise BikeforgeError(
+            f"it is of BikeCAD {template.text('Version')}, and a template must be of version "
+            f"{OLDEST_TEMPLATE_VERSION} or later"
+        )
+    return template.entries
 
 
 @lru_cache(maxsize=8)
@@ -106,13 +120,14 @@ def _parse(xml: str | bytes) -> dict[str, str]:
         resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True
     )
     try:
-        root = etree.fromstring(data.strip(b" \t\r\n") if data[:1].isspace() else data, parser)
+        root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         cause = " ".join(error.msg.split())
         raise BikeforgeError(f"not XML, or cut short ({cause})") from error
     declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():
-        raise BikeforgeError("declares XML entities, which BikeCAD files never do")
+    declared = declarations is not None and declarations.entities()
+    if declared or next(root.iter(etree.Entity), None) is not None:
+        raise BikeforgeError("uses XML entities, which BikeCAD files never do")
     if root.tag != "properties":
         raise BikeforgeError(f"not a BikeCAD document: its root is <{root.tag}>, not <properties>")
     # The last of a repeated key wins, as in Java.

@@ -109,6 +109,8 @@ PERSONAL_KEYS = (
     "Notes",
     "MORE_INFO",
     "MODEL_NAME",
+    "Notes drawing",
     "Photo absolute path",
+    "Photo file name",
     *(f"Address line {line}" for line in range(4)),
 )

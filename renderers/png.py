@@ -67,7 +67,7 @@ def _quantise(
     fills = np.sort(fills[np.argsort(-uses, kind="stable")[:_MAX_FILLS]])
     exact = np.isin(long_colours, fills)
     indices[long[exact]] = len(_EDGE_COLOURS) + np.searchsorted(fills, long_colours[exact])
-    return np.concatenate((_EDGE_COLOURS, fills)), indices
+    return np.concatenate((_EDGE_COLOURS, fills), dtype=np.uint32), indices
 
 
 def _channels(colours: Pixels) -> NDArray[np.uint8]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,11 @@ def svg_to_png(svg: str, rasteriser: str = DEFAULT_RASTERISER) -> bytes:
 
 
 def _with_thorvg(svg: str) -> Pixels:
-    import thorvg_python as tvg
-
     # The binding keeps a ctypes class for every length of input, so there must be few lengths.
     data = svg.encode()
     data += b" " * (-len(data) % 4096)
     with _THORVG_LOCK:
-        engine = _thorvg_engine()
+        tvg, engine = _thorvg()
         canvas, picture = tvg.SwCanvas(engine), tvg.Picture(engine)
         try:
             loaded = picture.load_data(data, "svg", None, copy=True)
@@ -43,14 +42,14 @@ def _with_thorvg(svg: str) -> Pixels:
             canvas.sync()
         finally:
             canvas.destroy()
-    return np.frombuffer(canvas.buffer_arr or b"", np.uint32).reshape(height, width)
+    return np.frombuffer(canvas.buffer_arr, np.uint32).reshape(height, width)
 
 
 @cache
-def _thorvg_engine() -> Any:
-    import thorvg_python as tvg
-
-    return tvg.Engine(threads=0)
+def _thorvg() -> tuple[Any, Any]:
+    """The binding, and its one engine."""
+    tvg = import_module("thorvg_python")
+    return tvg, tvg.Engine(threads=0)
 
 
 def _with_cairosvg(svg: str) -> Pixels:
@@ -60,7 +59,7 @@ def _with_cairosvg(svg: str) -> Pixels:
     except OSError as error:
         raise BikeforgeError("cairosvg needs the system's Cairo library (libcairo2)") from error
 
-    surface = PNGSurface(Tree(bytestring=svg.encode()), None, dpi=96).cairo
+    surface: Any = PNGSurface(Tree(bytestring=svg.encode()), None, dpi=96).cairo
     surface.flush()
     pixels = np.frombuffer(surface.get_data(), np.uint32)
     return pixels.reshape(surface.get_height(), surface.get_width()).copy()

@@ -78,7 +78,8 @@ def rack(bike: Bike) -> Shape:
     stay = seat_stay_top(bike) - axle - SEAT_STAY_END
     mount = SEAT_STAY_END + stay * min(max(deck.imag / max(stay.imag, 1), 0.3), 0.9)
     tubing = (
-        f"M{xy(deck - 200, front - 15)}Q{xy(front, front + polar(15, 70))}L{xy(front + polar(56, 70))}"
+        f"M{xy(deck - 200, front - 15)}Q{xy(front, front + polar(15, 70))}"
+        f"L{xy(front + polar(56, 70))}"
         f"M{xy(deck - 170, foot, deck + 90)}M{xy(foot, deck - 40)}"
     )
     return group(

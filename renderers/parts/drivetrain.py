@@ -149,7 +149,8 @@ def belt(drive: Drive) -> Shape:
     sag = rear.centre * (0.5 + BELT_SAG * 1j) - (front_mm + rear_mm) / 2 * top
     leave, arrive = _tangent(rear.centre, rear_mm, sag, 0), _tangent(sag, 0, 0, front_mm)
     data = (
-        f"M{xy(top * front_mm, rear.centre + top * rear_mm)}{_wrap(rear.centre, rear_mm, top, leave)}"
+        f"M{xy(top * front_mm, rear.centre + top * rear_mm)}"
+        f"{_wrap(rear.centre, rear_mm, top, leave)}"
         f"Q{xy(sag, arrive * front_mm)}{_wrap(0, front_mm, arrive, top)}"
     )
     markup = (

@@ -1,0 +1,251 @@
+import csv
+import math
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from lxml import etree
+
+from bikeforge.geometry.frame import solve_frame
+from bikeforge.renderers import (
+    complete_document,
+    design_to_xml,
+    read_document,
+    xml_to_design,
+    xml_to_svg,
+)
+from bikeforge.renderers.document import MAX_DOCUMENT_BYTES, Document, write_entries
+from bikeforge.renderers.omissions import assumed, not_drawn, not_in_parameters
+from bikeforge.schemas.design_files import read_designs
+from bikeforge.schemas.errors import BikeforgeError
+from bikeforge.schemas.parameters import PARAMETERS
+
+# BikeCAD's picture of these differs from its own formulas, or hides the landmark.
+UNEXPLAINED_PAIRS = {"seed02", "seed03", "seed05", "user1316802425953"}
+
+
+def edited(design, changes, without=()):
+    entries = Document(design_to_xml(design)).entries | {k: str(v) for k, v in changes.items()}
+    return write_entries({key: text for key, text in entries.items() if key not in without})
+
+
+def test_a_design_survives_its_document(road_bike):
+    def values(parameter):
+        usual = road_bike[parameter.name]
+        return {
+            "categorical": lambda: st.sampled_from(parameter.levels),
+            "boolean": st.booleans,
+            "integer": lambda: st.integers(0, 11),
+            "continuous": lambda: st.floats(usual * 0.7, usual * 1.3),
+        }[parameter.kind]()
+
+    @given(st.fixed_dictionaries({parameter.name: values(parameter) for parameter in PARAMETERS}))
+    def check(design):
+        frame = solve_frame(design)
+        assume(frame.down_tube_front.x > 5 and frame.front_axle.x > 5)
+        assert xml_to_design(design_to_xml(design)) == pytest.approx(design, abs=1e-6)
+
+    check()
+
+
+def test_each_real_design_survives_and_is_drawn_or_is_refused(shared):
+    designs = [
+        design
+        for name in ("bike_bench_mixed_modality.csv", "bike_bench_mixed_modality_test.csv")
+        for design in read_designs(shared / "sources" / name).to_pylist()
+    ]
+    impossible = refused = 0
+    for design in designs:
+        try:
+            xml = design_to_xml(design)
+        except BikeforgeError as error:
+            assert "impossible geometry" in str(error)
+            impossible += 1
+            continue
+        read = xml_to_design(xml)
+        assert all(read[k] == v or abs(read[k] - v) < 1e-6 for k, v in design.items())
+        try:
+            assert "nan" not in xml_to_svg(xml)
+        except BikeforgeError:
+            refused += 1
+    assert (len(designs), impossible, refused) == (4500, 3, 32)
+
+
+def test_landmarks_are_where_bikecad_draws_them(shared):
+    pairs = shared / "reference/bikecad/pairs"
+    columns = {
+        "rear_axle": "rear_axle",
+        "front_axle": "front_axle",
+        "head_top": "head_tube_top",
+        "seat_top": "seat_tube_top",
+    }
+    for row in csv.DictReader((pairs / "index.csv").read_text().splitlines()):
+        frame = solve_frame(xml_to_design(read_document(pairs / f"{row['name']}.bcad")))
+        scale = float(row["mm_per_px"])
+        for name, column in columns.items():
+            x = (float(row[f"{column}_x"]) - float(row["bb_x"])) * scale
+            y = (float(row["bb_y"]) - float(row[f"{column}_y"])) * scale
+            error_mm = math.hypot(getattr(frame, name).x - x, getattr(frame, name).y - y)
+            assert error_mm < (12.5 if row["name"] in UNEXPLAINED_PAIRS else 0.3), row["name"]
+
+
+def test_real_files_of_every_version_are_plausible_bikes(shared):
+    paths = sorted((shared / "reference/bikecad/files").glob("*.bcad"))
+    assert len(paths) >= 12
+    for path in paths:
+        xml = read_document(path)
+        design = xml_to_design(xml)
+        assert 40 < design["Head tube length textfield"] < 400, path.name
+        assert xml_to_svg(xml).endswith("</svg>")
+        assert xml_to_design(design_to_xml(design)) == pytest.approx(design, abs=1e-6)
+    pursuit = Document(read_document(shared / "reference/bikecad/files/pursuit_v7.bcad"))
+    assert "seat stays that do not join the seat tube" in not_drawn(pursuit)
+
+
+def other_measurements(design):
+    """The same frame in each measuring mode, worked out by hand, with the other keys stale."""
+    frame = solve_frame(design)
+    top, rear, front = frame.head_top, frame.top_tube_rear, frame.top_tube_front
+    h, s = math.radians(design["Head angle"]), math.radians(design["Seat angle"])
+    a = math.atan2(front.y - rear.y, front.x - rear.x)
+    b = math.atan2(frame.down_tube_front.y, frame.down_tube_front.x)
+    bar = top + frame.head_axis * 38.95108 + frame.head_axis.clockwise * 99.61947
+    gap = -frame.rear_axle.dot(frame.seat_axis.clockwise) - 338 - 31.8 / 2
+    mode, stale = "Top tube front center measure style", {"Head tube length textfield": 4007.2}
+    return [
+        {"BB measure style": 1, "BB textfield": 338 - 70},
+        {"CS measure style": 1, "CS textfield": gap},
+        {"ST measure style": 0, "Seat tube length": 540 - 45},
+        {mode: 0, "FCD textfield": front.x + front.y / math.tan(s), "Stack": 1, **stale}
+        | {"Top tube angle textfield": math.degrees(a)},
+        {mode: 2, "FCD textfield": bar.x, "Handlebar Y textfield": bar.y, "Stack": 1, **stale},
+        {mode: 3, "FCD textfield": top.x, **stale},
+        {
+            "Display SEATTUBEEXTENSION": "true",
+            "Head tube upper extension": 32 - 14.3 / math.sin(h + a) - 21 / math.tan(h + a),
+            "Seat tube extension": 45 - 14.3 / math.sin(s + a) + 15.9 / math.tan(s + a),
+            "Head tube lower extension": 48 - 18 / math.sin(h + b) + 21 / math.tan(h + b),
+            "Head tube lower extension2": 1,
+        },
+    ]
+
+
+def test_every_measuring_mode_gives_the_same_design(road_bike):
+    for changes in other_measurements(road_bike):
+        read = xml_to_design(edited(road_bike, changes))
+        assert read == pytest.approx(road_bike, abs=1e-3), changes
+
+
+def test_version_7_keys_are_read(road_bike):
+    old = {
+        "Seat tube diameter textfield": 31.8,
+        "Seat stay junction": 45,
+        "Show waterbottle 1": "true",
+        "Display FENDERS": "false",
+        "FIRST color RED": 200,
+        "FIRST color GREEN": 30,
+        "FIRST color BLUE": 40,
+    }
+    new = ["Seat tube diameter", "Seat stay junction0", "bottle DOWNTUBE0 show", "Stem kind"]
+    xml = edited(road_bike, old, without=[*new, "FIRST color sRGB", "Rear Fender include"])
+    assert xml_to_design(xml) == pytest.approx(road_bike)
+    assert assumed(Document(xml)) == ["Stem kind"]
+
+
+def test_switches_and_paint_follow_bikecad(road_bike):
+    assert Document(design_to_xml(road_bike)).text("FIRST color sRGB") == str(0xC81E28 - 2**24)
+    changes = {"Display RACK": 1, "Display WATERBOTTLES": "false", "FIRST color sRGB": -16711936}
+    read = xml_to_design(edited(road_bike, changes))
+    assert not read["Display RACK"] and not read["bottle DOWNTUBE0 show"]
+    assert [read[f"FIRST color {channel}_RGB"] for channel in "RGB"] == [0, 255, 0]
+
+
+def test_what_lies_outside_the_parameters_is_named(road_bike):
+    assert not_in_parameters(Document(design_to_xml(road_bike))) == []
+    changes = {"Stem length": 60, "DECAL_FORK1": "true", "Chain stay back diameter": 12}
+    document = Document(edited(road_bike, changes))
+    assert not_drawn(document) == ["decals"]
+    assert not_in_parameters(document) == ["decals", "the chain stay's taper", "stem length"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"Stack": math.nan}, "'Stack' is nan"),
+        ({"ttd": None}, "no value for 'ttd'"),
+        ({"MATERIAL": "<b>"}, "not one of"),
+        ({"DT Length": 300.0}, "down tube is too short"),
+        ({"CS textfield": 50.0}, "chain stay"),
+        ({"Head angle": 0.0}, "Head angle"),
+        ({"FORK0R": -900.0}, "behind the bottom bracket"),
+    ],
+)
+def test_an_impossible_design_has_no_document(road_bike, change, reason):
+    with pytest.raises(BikeforgeError, match=reason):
+        design_to_xml(road_bike | change)
+
+
+def test_a_bad_document_gets_one_line_with_the_cause(road_bike, tmp_path):
+    good = design_to_xml(road_bike)
+    (tmp_path / "secret").write_text("72")
+    entity = f'<!DOCTYPE properties [<!ENTITY x SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
+    for xml, reason in [
+        ("", "not XML"),
+        (b"\x89PNG\r\n", "not XML"),
+        (good[:2000], "cut short"),
+        ("<html/>", "root is <html>"),
+        (write_entries({"FORK0L": "375"}), "component preset"),
+        (entity + good[good.index("<properties>") :].replace(">72.5<", ">&x;<"), "entities"),
+        (good.replace(">72.5<", ">7&x;2<"), "entities"),
+        (good + " " * MAX_DOCUMENT_BYTES, "limit of 8 MB"),
+        (edited(road_bike, {"Head angle": "NaN"}), "not a finite number"),
+        (edited(road_bike, {"Head angle": "70+2"}), "not a finite number"),
+        (edited(road_bike, {"Fork type": 7}), "'Fork type' is 7"),
+        (edited(road_bike, {"FCD textfield": 10}), "front centre"),
+        (edited(road_bike, {"FCD textfield": 1e300}), "over the limit"),
+        (edited(road_bike, {}, without=["Saddle height"]), "no value for 'Saddle height'"),
+    ]:
+        with pytest.raises(BikeforgeError, match=reason) as caught:
+            xml_to_svg(xml)
+        assert "\n" not in str(caught.value)
+
+
+def test_any_edit_of_a_document_is_drawn_or_refused(road_bike):
+    keys = st.sampled_from(sorted(Document(design_to_xml(road_bike)).entries))
+    texts = st.sampled_from(["", "0", "-1", "1", "3", "0.001", "90", "-500", "999", "1e300", "x"])
+
+    @given(st.lists(st.tuples(keys, texts), min_size=12, max_size=12))
+    def check(edits):
+        for key, text in edits:
+            try:
+                svg = xml_to_svg(edited(road_bike, {key: text}))
+            except BikeforgeError:
+                continue
+            assert "nan" not in svg and "inf" not in svg
+
+    check()
+
+
+def test_a_complete_document_keeps_the_template_but_not_its_owner(road_bike, tmp_path):
+    template = tmp_path / "mine.bcad"
+    own = {"Version": "20.1", "Cadence": "<90 & rising>", "Email": "me@example.org"}
+    template.write_text(
+        edited(road_bike | {"Stack": 500.0}, own | other_measurements(road_bike)[5])
+    )
+    complete = complete_document(design_to_xml(road_bike), template)
+    entries = {entry.get("key"): entry.text for entry in etree.fromstring(complete.encode())}
+    assert (entries["Cadence"], entries["Email"]) == ("<90 & rising>", None)
+    assert "properties.dtd" in complete
+    assert xml_to_design(complete) == pytest.approx(road_bike)
+
+    template.write_text(edited(road_bike, {"Version": "7.15"}))
+    with pytest.raises(BikeforgeError, match=r"mine\.bcad.*version 15"):
+        complete_document(design_to_xml(road_bike), template)
+
+
+def test_the_public_template_draws_the_same_bike(road_bike, shared):
+    xml = design_to_xml(road_bike)
+    complete = complete_document(xml, shared / "sources/PlainRoadBikeStandardized.txt")
+    assert len(Document(complete).entries) > 6347
+    assert xml_to_svg(complete) == xml_to_svg(xml)
+    assert not_in_parameters(Document(complete)) == []
