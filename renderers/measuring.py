@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..geometry.arrays import Columns
 from ..schemas.errors import BikeforgeError
 from .document import Document
+from .shapes import phase
 from .tubes import Tubes
 
 MAX_LENGTH_MM = 10_000
@@ -161,12 +162,12 @@ class _Solver:
 
 def _mitre(tube: complex, tube_mm: float, host_axis: complex, host_mm: float) -> float:
     """Along a host tube, from the edge of a tube that joins it to that tube's centre line."""
-    cosine = -math.cos(cmath.phase(host_axis) - cmath.phase(tube))
+    cosine = -math.cos(phase(host_axis) - phase(tube))
     return (tube_mm + host_mm * cosine) / (2 * _sine(tube, host_axis))
 
 
 def _sine(tube: complex, host_axis: complex) -> float:
-    sine = math.sin(cmath.phase(host_axis) - cmath.phase(tube))
+    sine = math.sin(phase(host_axis) - phase(tube))
     if abs(sine) < 1e-6:
         raise _impossible("two tubes that must meet are parallel")
     return sine

@@ -30,9 +30,14 @@ def polar(radius: float, angle_deg: float) -> complex:
     return cmath.rect(radius, math.radians(angle_deg))
 
 
+def phase(point: complex) -> float:
+    """Like `cmath.phase`, which raises when the angle underflows."""
+    return math.atan2(point.imag, point.real)
+
+
 def heading(start: complex, end: complex) -> complex:
     """The unit vector from `start` to `end`; forward if they are the same point."""
-    return cmath.rect(1, cmath.phase(end - start))
+    return cmath.rect(1, phase(end - start))
 
 
 def area(data: str, fill: str) -> Shape:
@@ -105,7 +110,7 @@ def group(
         return NOTHING
     moves = [f"translate({origin.real:.2f} {origin.imag:.2f})"] if origin else []
     if turn != 1:
-        moves.append(f"rotate({math.degrees(cmath.phase(turn)):.2f})")
+        moves.append(f"rotate({math.degrees(phase(turn)):.2f})")
     attributes = (f' id="{name}"' if name else "") + style
     if moves:
         attributes += f' transform="{" ".join(moves)}"'

@@ -8,7 +8,21 @@ from typing import NamedTuple
 
 from ...schemas.errors import BikeforgeError
 from ..bike import Bike, at
-from ..shapes import Shape, arc, area, box, circle, disc, group, heading, pen, polar, tube, xy
+from ..shapes import (
+    Shape,
+    arc,
+    area,
+    box,
+    circle,
+    disc,
+    group,
+    heading,
+    pen,
+    phase,
+    polar,
+    tube,
+    xy,
+)
 from . import colours
 
 PITCH_MM = 12.7
@@ -80,12 +94,12 @@ class Drive:
         normal = _tangent(
             self.ring.centre, self.ring.radius_mm, self.cog.centre, self.cog.radius_mm
         )
-        tangent_deg = math.degrees(cmath.phase(normal))
+        tangent_deg = math.degrees(phase(normal))
         run_mm = (self.cog.centre / normal).imag
         links = tangent_deg / 360 * self.ring.teeth + run_mm / PITCH_MM
         tooth_deg = 360 / self.cog.teeth
         pin_deg = tangent_deg + (0.035 - links) * tooth_deg
-        exit_deg = math.degrees(cmath.phase(self.cog.centre)) + CHAIN_EXIT_DEG
+        exit_deg = math.degrees(phase(self.cog.centre)) + CHAIN_EXIT_DEG
         return polar(1, exit_deg - (exit_deg - pin_deg) % tooth_deg)
 
 
@@ -167,13 +181,13 @@ def _tangent(start: complex, start_mm: float, end: complex, end_mm: float) -> co
 
     A circle that is wrapped clockwise has a negative radius.
     """
-    span_mm, span_rad = cmath.polar(end - start)
+    span_mm, span_rad = abs(end - start), phase(end - start)
     cosine = min(max((start_mm - end_mm) / max(span_mm, 1), -1), 1)
     return cmath.rect(1, span_rad - math.acos(cosine))
 
 
 def _wrap(centre: complex, radius_mm: float, arrive: complex, leave: complex) -> str:
-    sweep_deg = math.degrees(cmath.phase(leave / arrive)) % math.copysign(360, radius_mm)
+    sweep_deg = math.degrees(phase(leave / arrive)) % math.copysign(360, radius_mm)
     return arc(abs(radius_mm), centre + leave * radius_mm, sweep_deg)
 
 

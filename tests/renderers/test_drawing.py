@@ -183,6 +183,11 @@ def test_a_design_that_would_lack_a_part_is_refused(road_bike, change, reason):
         xml_to_svg(design_to_xml(road_bike | change))
 
 
+def test_a_vanishing_drop_draws_like_none(road_bike):
+    level = picture(road_bike | {"BB textfield": 0.0})
+    assert (picture(road_bike | {"BB textfield": 5e-324}) == level).all()
+
+
 def test_bad_sizes_and_riders_are_refused(road_bike):
     xml = design_to_xml(road_bike)
     with pytest.raises(BikeforgeError, match="pixels"):
