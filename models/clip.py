@@ -15,8 +15,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..schemas.errors import BikeforgeError
+from .clip_layers import has_fast_int8
 from .clip_tower import ImageTower
-from .clip_weights import DEFAULT_CLIP, clip_folder, pixel_statistics, read_clip
+from .clip_weights import DEFAULT_CLIP, DEFAULT_REVISION, clip_folder, pixel_statistics, read_clip
 from .devices import choose_device, fastest_accurate_dtype
 
 Picture = bytes | str | Path | Image.Image
@@ -26,16 +27,22 @@ _DECODE_THREADS = 6  # keeps a GPU fed; Pillow and torch release the GIL
 
 
 class Clip:
-    """One CLIP model on one device. `exact` computes in float32 instead of half precision."""
+    """One CLIP model on one device. `exact` computes in float32 throughout."""
 
     def __init__(self, folder: Path, device: torch.device, exact: bool) -> None:
         self.folder, self.device = folder, device
         self.dtype = torch.float32 if exact else fastest_accurate_dtype(device)
+        # Only the default model is known to keep its accuracy in int8.
+        self.int8 = not exact and folder.name == DEFAULT_REVISION and has_fast_int8(device)
         self.model: Any = read_clip(folder)
         self.model.to(device)
         self.side_px: int = self.model.config.vision_config.image_size
         self.dimensions: int = self.model.config.projection_dim
         self.batch_size = _BATCH_SIZES[device.type]
+
+    @property
+    def precision(self) -> str:
+        return str(self.dtype).removeprefix("torch.") + (" with int8" if self.int8 else "")
 
     def embed_images(self, pictures: Sequence[Picture]) -> NDArray[np.float32]:
         """Projected embeddings, not normalised, of PNG bytes, files or Pillow images."""
@@ -47,7 +54,7 @@ class Clip:
 
     @cached_property
     def _tower(self) -> ImageTower:
-        return ImageTower(self.model, *pixel_statistics(self.folder), self.dtype)
+        return ImageTower(self.model, *pixel_statistics(self.folder), self.dtype, self.int8)
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -1,87 +1,117 @@
-"""CLIP's image tower, rearranged for speed. The weights and norms are those of `transformers`."""
+"""CLIP's image tower, rearranged for speed from the weights of a `transformers` model.
 
-import platform
-from collections.abc import Callable
+Products run in half precision while the residual stream stays in float32. With `int8`, the two
+products that follow a layer norm run in int8 instead. Rounding CLIP's activations to int8 fails
+because a few channels are huge, so the stream is first turned by a fixed random rotation, folded
+into the weights. That spreads those channels over all the others, and leaves every normalised
+token close to a standard normal, whatever the picture: one scale fits, with no calibration.
+"""
+
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .clip_layers import Layer, linear, normed_linear_int8
+
 _QUICK_GELU_SLOPE = 1.702
 
 
-def _linear(
-    weight: Tensor, bias: Tensor | None, dtype: torch.dtype, silu: bool = False
-) -> Callable[[Tensor], Tensor]:
-    """A linear layer in `dtype`, optionally followed by SiLU."""
-    weight, bias = weight.to(dtype), bias if bias is None else bias.to(dtype)
-    on_x86 = weight.is_cpu and platform.machine().lower() in ("x86_64", "amd64")
-    if on_x86 and torch.backends.mkldnn.is_available():
-        # oneDNN packs the weights once and fuses the activation. In float32 it also beats MKL.
-        onednn: Any = torch.ops.mkldnn
-        packed = onednn._reorder_linear_weight(weight, 1024)
-        fused = "swish" if silu else "none"
-        return lambda x: onednn._linear_pointwise(x.to(dtype), packed, bias, fused, [], "")
-    activation = functional.silu if silu else torch.nn.Identity()
-    return lambda x: activation(functional.linear(x.to(dtype), weight, bias))
+class _Stream:
+    """Makes the layers that read from and write to the residual stream, rotated or not."""
+
+    def __init__(self, width: int, dtype: torch.dtype, int8: bool) -> None:
+        self.dtype, self.int8 = dtype, int8
+        self.turn: Layer = torch.nn.Identity()
+        self.turn_back: Layer = torch.nn.Identity()
+        if int8:
+            rotation = _rotation(width)
+            self.turn = linear(rotation.T, None, torch.float32)
+            self.turn_back = linear(rotation, None, torch.float32)
+
+    def reader(self, norm: Any, weight: Tensor, bias: Tensor, silu: bool = False) -> Layer:
+        if self.int8:
+            weight, bias = self.turn(weight * norm.weight), bias + weight @ norm.bias
+            return normed_linear_int8(norm.eps, weight, bias, self.dtype, silu)
+        product = linear(weight, bias, self.dtype, silu)
+        return lambda tokens: product(norm(tokens))
+
+    def writer(self, weight: Tensor, bias: Tensor) -> Layer:
+        return linear(self.turn(weight.T).T, self.turn(bias[None])[0], self.dtype)
 
 
 class _Block:
-    """One transformer layer. Products run in `dtype`; the residual stream stays in float32."""
+    """One transformer layer."""
 
-    def __init__(self, layer: Any, dtype: torch.dtype) -> None:
+    def __init__(self, layer: Any, stream: _Stream) -> None:
         attention, mlp = layer.self_attn, layer.mlp
-        parts = (attention.q_proj, attention.k_proj, attention.v_proj)
         self.heads = attention.num_heads
-        self.norm_1, self.norm_2 = layer.layer_norm1, layer.layer_norm2
-        self.query_key_value = _linear(
-            torch.cat([part.weight for part in parts]),
-            torch.cat([part.bias for part in parts]),
-            dtype,
+        parts = ((attention.q_proj, attention.scale), (attention.k_proj, 1), (attention.v_proj, 1))
+        self.query_key_value = stream.reader(
+            layer.layer_norm1,
+            torch.cat([part.weight * scale for part, scale in parts]),
+            torch.cat([part.bias * scale for part, scale in parts]),
         )
-        self.mix = _linear(attention.out_proj.weight, attention.out_proj.bias, dtype)
+        self.mix = stream.writer(attention.out_proj.weight, attention.out_proj.bias)
         # quick_gelu(x) is silu(1.702 x) / 1.702, so the two factors fold into the weights.
         quick = mlp.config.hidden_act == "quick_gelu"
         slope = _QUICK_GELU_SLOPE if quick else 1.0
-        self.widen = _linear(mlp.fc1.weight * slope, mlp.fc1.bias * slope, dtype, silu=quick)
+        self.widen = stream.reader(
+            layer.layer_norm2, mlp.fc1.weight * slope, mlp.fc1.bias * slope, silu=quick
+        )
         self.activation = torch.nn.Identity() if quick else mlp.activation_fn
-        self.narrow = _linear(mlp.fc2.weight / slope, mlp.fc2.bias, dtype)
+        self.narrow = stream.writer(mlp.fc2.weight / slope, mlp.fc2.bias)
 
     def __call__(self, tokens: Tensor, keep: int | None = None) -> Tensor:
         """The first `keep` tokens after this layer, or all of them."""
-        projected = self.query_key_value(self.norm_1(tokens))
-        query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query[:, :, :keep], key, value)
+        projected = self.query_key_value(tokens).unflatten(2, (3, self.heads, -1))
+        query, key, value = projected.permute(2, 0, 3, 1, 4)
+        if tokens.is_cpu:  # where the fused kernel is the slower for so few tokens
+            attended = (query[:, :, :keep] @ key.contiguous().mT).softmax(-1) @ value
+        else:
+            attended = functional.scaled_dot_product_attention(
+                query[:, :, :keep], key, value, scale=1
+            )
         tokens = tokens[:, :keep].add_(self.mix(attended.transpose(1, 2).flatten(2)))
-        return tokens.add_(self.narrow(self.activation(self.widen(self.norm_2(tokens)))))
+        return tokens.add_(self.narrow(self.activation(self.widen(tokens))))
 
 
 class ImageTower:
     """Maps (n, side, side, 3) uint8 pixels to CLIP's projected embeddings."""
 
-    def __init__(self, model: Any, mean: list[float], std: list[float], dtype: torch.dtype) -> None:
+    def __init__(
+        self, model: Any, mean: list[float], std: list[float], dtype: torch.dtype, int8: bool
+    ) -> None:
         self.vision, self.projection = model.vision_model, model.visual_projection
         embeddings = self.vision.embeddings
         kernel = embeddings.patch_embedding.weight.permute(0, 2, 3, 1)
         kernel = kernel / kernel.new_tensor(std)
         # Measured from white, pixels are small whole numbers, which half precision holds exactly,
         # and the background adds no rounding error. CLIP is most sensitive at this first layer.
-        white_patch = (kernel * (1 - kernel.new_tensor(mean))).sum((1, 2, 3))
-        self.embed_ink = _linear(-kernel.flatten(1) / 255, None, dtype)
+        self.embed_ink = linear(-kernel.flatten(1) / 255, None, dtype)
         self.patch_px = embeddings.patch_size
         self.white_tokens = embeddings.position_embedding.weight.clone()
         self.white_tokens[0] += embeddings.class_embedding
-        self.white_tokens[1:] += white_patch
-        self.blocks = [_Block(layer, dtype) for layer in self.vision.encoder.layers]
+        self.white_tokens[1:] += (kernel * (1 - kernel.new_tensor(mean))).sum((1, 2, 3))
+        self.stream = _Stream(embeddings.embed_dim, dtype, int8)
+        self.blocks = [_Block(layer, self.stream) for layer in self.vision.encoder.layers]
 
     def __call__(self, pixels: Tensor) -> Tensor:
         rows = (255 - pixels).unflatten(1, (-1, self.patch_px)).unflatten(3, (-1, self.patch_px))
         patches = rows.transpose(2, 3).flatten(3).flatten(1, 2)
         tokens = self.white_tokens.repeat(len(pixels), 1, 1)
         tokens[:, 1:] += self.embed_ink(patches)
-        tokens = self.vision.pre_layrnorm(tokens)
+        tokens = self.stream.turn(self.vision.pre_layrnorm(tokens))
         for block in self.blocks[:-1]:
             tokens = block(tokens)
-        class_token = self.blocks[-1](tokens, keep=1)[:, 0]
+        class_token = self.stream.turn_back(self.blocks[-1](tokens, keep=1)[:, 0])
         return self.projection(self.vision.post_layernorm(class_token))
+
+
+def _rotation(width: int) -> Tensor:
+    """A fixed random rotation that keeps the all-ones direction, so layer norm commutes with it."""
+    columns = torch.randn(2, width, width, generator=torch.Generator().manual_seed(0))
+    columns[:, :, 0] = 1
+    first, second = torch.linalg.qr(columns).Q
+    return first @ second.T

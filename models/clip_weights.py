@@ -114,7 +114,10 @@ def _read_json(file: Path) -> dict[str, Any]:
 
 
 def _is_open_clip(folder: Path) -> bool:
-    return (folder / _OPEN_CLIP_FILE).exists() and not (folder / "model.safetensors").exists()
+    """Whether `folder` holds OpenAI's ViT-B/32 under open_clip's names, as the default does."""
+    if not (folder / _OPEN_CLIP_FILE).exists() or (folder / "model.safetensors").exists():
+        return False
+    return _read_json(folder / "open_clip_config.json")["model_cfg"].get("quick_gelu", False)
 
 
 def read_clip(folder: Path) -> "CLIPModel":

@@ -78,7 +78,7 @@ def _embed(work: Work) -> None:
     if clip_input(model.location) != model:
         raise BikeforgeError(f"CLIP model {model.location} has changed. Name it in --clip-model.")
     clip = load_clip(model.location, work.order.device)
-    work.details.update(device=clip.device.type, precision=str(clip.dtype).removeprefix("torch."))
+    work.details.update(device=clip.device.type, precision=clip.precision)
     images = work.batches("render", work.shard, EMBEDDING_ROWS, ["id", "image"])
     work.write_shard(stages.embed(batch, clip) for batch in images)
 

@@ -113,7 +113,7 @@ def test_an_embedding_can_be_recomputed_from_the_png_and_the_manifest(build, tmp
         exact = model.get_image_features(pixel_values=pixels.permute(2, 0, 1)[None]).pooler_output
         stored = torch.tensor([row["embedding"]])
         assert torch.cosine_similarity(exact, stored) >= 0.998
-        assert stored.norm() == pytest.approx(exact.norm(), rel=0.01)
+        assert stored.norm().item() == pytest.approx(exact.norm().item(), rel=0.01)
 
 
 def test_search_by_image_finds_that_design_first(published, tmp_path):

@@ -30,11 +30,11 @@ def test_running_again_does_nothing(published, build, small):
     assert write_times(published) == before
 
 
-def test_a_copy_without_the_build_state_needs_no_work(dataset, build):
+def test_a_copy_without_the_build_state_is_only_published_again(dataset, build):
     shutil.rmtree(dataset / ".bikeforge")
     assert dataset_status(str(dataset)).state == "published"
     assert verify(str(dataset)).damage == []
-    assert build(dataset) == set()
+    assert build(dataset) == {"publish"}
 
 
 def test_a_forced_stage_runs_alone_and_unchanged_output_causes_no_more_work(dataset, build):

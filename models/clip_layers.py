@@ -1,0 +1,58 @@
+"""The fastest linear layers that a device has."""
+
+import platform
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Layer = Callable[[Tensor], Tensor]
+_INT8_RANGE = 4.0  # in standard deviations; one normal value in 16,000 lies beyond
+
+
+def has_onednn(device: torch.device) -> bool:
+    on_x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+    return on_x86 and torch.backends.mkldnn.is_available()
+
+
+def has_fast_int8(device: torch.device) -> bool:
+    """Without VNNI, int8 products overflow as well as being slow."""
+    capabilities = torch.cpu.get_capabilities()
+    return has_onednn(device) and any(map(capabilities.get, ("avx512_vnni", "avx_vnni")))
+
+
+def linear(weight: Tensor, bias: Tensor | None, dtype: torch.dtype, silu: bool = False) -> Layer:
+    """A linear layer in `dtype`, optionally followed by SiLU."""
+    weight, bias = weight.to(dtype), bias if bias is None else bias.to(dtype)
+    if has_onednn(weight.device):
+        # oneDNN packs the weights once and fuses the activation. In float32 it also beats MKL.
+        onednn: Any = torch.ops.mkldnn
+        packed = onednn._reorder_linear_weight(weight.contiguous(), 1024)
+        fused = "swish" if silu else "none"
+        return lambda x: onednn._linear_pointwise(x.to(dtype), packed, bias, fused, [], "")
+    activation = functional.silu if silu else nn.Identity()
+    return lambda x: activation(functional.linear(x.to(dtype), weight, bias))
+
+
+def normed_linear_int8(
+    eps: float, weight: Tensor, bias: Tensor, dtype: torch.dtype, silu: bool = False
+) -> Layer:
+    """A plain layer norm, then `linear` in int8. The norm's output must be close to normal."""
+    onednn: Any = torch.ops.onednn
+    width, step = weight.shape[1], _INT8_RANGE / 127
+    # The cast to uint8 rounds down, so 128.5 makes it round to the nearest step about 128.
+    gain, offset = torch.full([width], 1 / step), torch.full([width], 128.5)
+    scales = weight.abs().amax(1).clamp(min=1e-12) / 127
+    packed = onednn.qlinear_prepack((weight / scales[:, None]).round().to(torch.int8), None)
+    zeros = torch.zeros(len(weight), dtype=torch.long)
+    fused = "swish" if silu else "none"
+
+    def layer(tokens: Tensor) -> Tensor:
+        codes = functional.layer_norm(tokens, [width], gain, offset, eps).clamp_(0, 255).byte()
+        return onednn.qlinear_pointwise(
+            codes, step, 128, packed, scales, zeros, bias, 1.0, 0, dtype, fused, [], ""
+        )
+
+    return layer
