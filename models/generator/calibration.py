@@ -16,7 +16,8 @@ from .network import Network
 from .screening import ACCEPTED, rejection_reasons
 
 CANDIDATES = 30_000
-ROUNDS = 8
+ROUNDS = 10
+GAIN_GROWTH, MAX_GAIN, MAX_STEP = 1.5, 4.0, 2.0
 MIN_ACCEPTED_SHARE = 0.02
 MAX_KNOTS = 200
 DESIGNS_PER_KNOT = 5  # keeps a table of quantiles a summary, not a copy of its column
@@ -26,15 +27,16 @@ def calibrate(network: Network, examples: Examples, rng: np.random.Generator) ->
     outputs = network(rng, CANDIDATES)
     gumbel = draw_gumbel(rng, outputs)
     values = _value_quantiles(examples)
-    shifts = tuple(np.zeros(len(table)) for table in examples.presets)
+    wanted = _shares(examples.presets, examples.chosen, np.ones(EXAMPLES, dtype=bool))
+    shifts, last_error, gain = np.zeros_like(wanted), np.zeros_like(wanted), np.ones_like(wanted)
     decoder = Decoder(examples.presets, shifts, (), examples.ranges)
     accepted = np.ones(CANDIDATES, dtype=bool)
     for _ in range(ROUNDS):
         chosen = decoder.choose_presets(outputs, gumbel)
-        shifts = tuple(
-            shift + np.log(_shares(wanted, len(shift)) / _shares(got[accepted], len(shift)))
-            for shift, wanted, got in zip(shifts, examples.chosen, chosen, strict=True)
-        )
+        error = np.log(wanted / _shares(examples.presets, chosen, accepted))
+        # Confident logits barely answer a shift, so push harder until the error changes sign.
+        gain = np.where(error * last_error > 0, np.minimum(gain * GAIN_GROWTH, MAX_GAIN), 1)
+        shifts, last_error = shifts + np.clip(gain * error, -MAX_STEP, MAX_STEP), error
         free = _free_rows(examples.presets, chosen)
         quantiles = tuple(
             np.stack([_quantiles(scores, accepted & rows, len(knots)), knots])
@@ -71,5 +73,9 @@ def _quantiles(values: Matrix, rows: NDArray[np.bool_], knots: int) -> Matrix:
     return np.quantile(values[rows] if rows.any() else values, (np.arange(knots) + 0.5) / knots)
 
 
-def _shares(chosen: NDArray[np.intp], presets: int) -> Matrix:
-    return (np.bincount(chosen, minlength=presets) + 0.5) / len(chosen)
+def _shares(
+    presets: tuple[Matrix, ...], chosen: list[NDArray[np.intp]], rows: NDArray[np.bool_]
+) -> Matrix:
+    """Every preset's share of `rows`, and never zero."""
+    counts = [np.bincount(c[rows], minlength=len(t)) for t, c in zip(presets, chosen, strict=True)]
+    return (np.concatenate(counts) + 0.5) / np.count_nonzero(rows)

@@ -18,13 +18,13 @@ _COUNTS = tuple(name for name in NAMES if BY_NAME[name].kind == "integer")
 @dataclass(frozen=True)
 class Decoder:
     presets: tuple[Matrix, ...]  # for each group, (presets, members); NaN leaves a size free
-    logit_shifts: tuple[Matrix, ...]  # for each group, (presets,)
+    logit_shifts: Matrix  # one for each preset of each group
     quantiles: tuple[Matrix, ...]  # for each size, (2, knots): rising scores over their values
     ranges: Matrix  # (70, 2): each parameter's least and greatest value in training
 
     def choose_presets(self, outputs: Matrix, gumbel: Matrix) -> list[NDArray[np.intp]]:
         """Each group's preset, drawn from its softmax with the given Gumbel noise."""
-        logits = outputs[:, len(SIZES) :] + np.concatenate(self.logit_shifts) + gumbel
+        logits = outputs[:, len(SIZES) :] + self.logit_shifts + gumbel
         ends = np.cumsum([len(table) for table in self.presets])
         return [group.argmax(1) for group in np.split(logits, ends[:-1], axis=1)]
 

@@ -70,11 +70,11 @@ class Generator:
         decoder = self.decoder
         weights = {
             "family_shares": self.network.family_shares,
+            "logit_shifts": decoder.logit_shifts,
             "ranges": decoder.ranges,
             # Weights lie on a grid that float32 holds exactly.
             **{f"layer.{i}": w.astype(np.float32) for i, w in enumerate(self.network.layers)},
             **{f"presets.{i}": table for i, table in enumerate(decoder.presets)},
-            **{f"logit_shifts.{i}": shifts for i, shifts in enumerate(decoder.logit_shifts)},
             **{f"quantiles.{i}": table for i, table in enumerate(decoder.quantiles)},
         }
         config = {
@@ -97,7 +97,7 @@ class Generator:
             network = Network(numbered("layer", config["layers"]), weights["family_shares"])
             decoder = Decoder(
                 presets=numbered("presets", len(GROUPS)),
-                logit_shifts=numbered("logit_shifts", len(GROUPS)),
+                logit_shifts=weights["logit_shifts"],
                 quantiles=numbered("quantiles", len(SIZES)),
                 ranges=weights["ranges"],
             )
