@@ -22,4 +22,4 @@ lint: setup
 	$(BIN)/pyright
 
 benchmark: setup
-	$(BIN)/python benchmarks/pipeline.py
+	$(BIN)/python benchmarks/whole_build.py

@@ -1,6 +1,6 @@
 """Times each stage and a whole build, beside the plain recipe in the same run.
 
-    python benchmarks/pipeline.py [--designs 10000] [--device cuda] [--out FOLDER]
+    python benchmarks/whole_build.py [--designs 10000] [--device cuda] [--out FOLDER]
 
 The plain recipe takes our SVGs through `cairosvg.svg2png`, the stock CLIP processor and float32
 `transformers`, in one process per core. Its rate leaves out start-up; the build's does not.
