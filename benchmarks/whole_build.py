@@ -145,9 +145,7 @@ def report(out: Path, designs: int, sample: int, device: str) -> None:
             beside = f"{theirs:.1f} | {rate / theirs:.1f}x" if stage in plain[0] else " | "
             print(f"| {stage} | {rate:,.0f} | {beside} | {peak_gb:.2f} |")
     rate, theirs = designs / build_s, sum(part["whole"] for part in plain)
-    print(
-        f"| whole build, all cores | {rate:.1f} | {theirs:.1f} | {rate / theirs:.1f}x | {build_gb:.2f} |"
-    )
+    print(f"| whole build | {rate:.1f} | {theirs:.1f} | {rate / theirs:.1f}x | {build_gb:.2f} |")
 
     stages = manifest["stages"]
     train_s = stages["train.embedding"]["seconds"]  # it runs last and alone, on every core

@@ -24,6 +24,7 @@ _LEFT_OUT = (
     "Wheel cut",
 )
 _PATCHES_ACROSS = 7
+_PICTURE_ASPECT = 1070 / 679
 
 
 def _columns(*names: str) -> list[int]:
@@ -54,7 +55,9 @@ def picture_features(one_hot: Tensor, frame: Frame | None = None) -> tuple[Tenso
 
 
 def _places(one_hot: Tensor, frame: Frame) -> Tensor:
-    """Where the landmarks fall, as shares of the bike's length from its rear and the ground."""
+    """Where the landmarks fall, as shares of the picture's width from its bottom left corner."""
+    saddle = saddle_point(frame, one_hot[:, ONE_HOT_NAMES.index("Saddle height")])
+    bar = bar_centre(frame)
     points = (
         frame.rear_axle,
         frame.front_axle,
@@ -63,16 +66,19 @@ def _places(one_hot: Tensor, frame: Frame) -> Tensor:
         frame.seat_top,
         frame.top_tube_rear,
         frame.seat_stay_top,
-        saddle_point(frame, one_hot[:, ONE_HOT_NAMES.index("Saddle height")]),
-        bar_centre(frame),
+        saddle,
+        bar,
     )
     rear_mm = frame.rear_axle.x - frame.rear_radius_mm
     ground_mm = frame.rear_axle.y - frame.rear_radius_mm
-    length_mm = (frame.front_axle.x + frame.front_radius_mm - rear_mm).clamp(min=100)
+    length_mm = frame.front_axle.x + frame.front_radius_mm - rear_mm
+    bar_top_mm = bar.y + 70 - 35 * one_hot[:, ONE_HOT_NAMES.index("Handlebar style OHCLASS: 1")]
+    height_mm = saddle.y.maximum(bar_top_mm) - ground_mm
+    width_mm = length_mm.maximum(height_mm * _PICTURE_ASPECT).clamp(min=100)
     bottom_bracket = torch.zeros_like(rear_mm)
     x = torch.stack([bottom_bracket, *(point.x for point in points)]) - rear_mm
     y = torch.stack([bottom_bracket, *(point.y for point in points)]) - ground_mm
-    return (torch.cat([x, y]) / length_mm).T
+    return (torch.cat([x, y]) / width_mm).T
 
 
 def _bumps(values: Tensor, count: int) -> Tensor:
