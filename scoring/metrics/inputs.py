@@ -11,7 +11,7 @@ from ...schemas.errors import BikeforgeError
 Floats = NDArray[np.float64]
 Numbers = Any  # anything NumPy reads as an array of numbers, or a torch tensor
 
-LARGEST = 1e150  # squares of anything larger overflow
+LARGEST = 1e30  # a volume in ten dimensions still fits a float
 
 
 def as_numbers(values: Numbers, name: str) -> Floats:
@@ -28,7 +28,7 @@ def as_numbers(values: Numbers, name: str) -> Floats:
         place = np.argwhere(~(np.abs(np.atleast_1d(array)) < LARGEST))[0]
         value = np.atleast_1d(array)[tuple(place)]
         shown = "NaN" if np.isnan(value) else value
-        raise BikeforgeError(f"{name}{place.tolist()} is {shown}: metrics need finite numbers")
+        raise BikeforgeError(f"{name}{place.tolist()} is {shown}, not a number within ±{LARGEST}")
     return array
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...schemas.errors import BikeforgeError
-from .declarations import SHARE, Metric
+from .declarations import METRICS, SHARE, Metric
 from .discrepancy import mmd_bootstrap
 from .diversity import HULL_ROWS
 from .fronts import estimated_hypervolume, is_quick, pareto_front
@@ -32,12 +32,10 @@ SAMPLED_POINTS = ("mean_distance_to_data", "mean_inter_sample_distance")
 # A distance within the set counts for both its ends. For means over pairs that gives four times the
 # variance (Hoeffding, 1948); designs that are each other's closest give up to twice.
 DEPENDENCE = {"mean_inter_sample_distance": 4.0, "inter_sample_distance": 2.0}
-GROWS_WITH_ROWS = (
-    "enclosing_radius",
-    "smallest_enclosing_hypersphere",
-    "convex_hull_volume",
-    "hypervolume",
-)
+# These rest on a few outer rows, so halves of a set understate their spread.
+EXTREMES = ("enclosing_radius", "convex_hull_volume", "hypervolume")
+EXTREMES_WIDENING = 1.5
+GROWS_WITH_ROWS = (*EXTREMES, "smallest_enclosing_hypersphere")
 
 
 class Measurement:
@@ -71,7 +69,7 @@ class Measurement:
         for metric in metrics:
             with self._noting_failure(metric):
                 if metric.name not in self.failures:
-                    self.results[metric.name] = _within(self._finish(metric), metric.range)
+                    self.results[metric.name] = _fitted(self._finish(metric), metric)
 
     @cached_property
     def curve(self) -> PrecisionRecall:
@@ -134,11 +132,23 @@ class Measurement:
                 rows["generated"], given["data"], bandwidth=given["bandwidth"], seed=given["seed"]
             )
             result = Result(value, tuple(np.quantile(draws, QUANTILES).tolist()))
+        elif name == "smallest_enclosing_hypersphere":
+            result = self._ball_volume(metric)
         elif name in CURVE_SCORES:
             result = Result.from_spread(self.curve.scores[name], [it[name] for it in self._redrawn])
         else:
             result = self._with_halves(lambda rows: self._call(metric, rows), rows)
         return replace(result, note=self._sampling_note(name, len(rows["generated"])))
+
+    def _ball_volume(self, metric: Metric) -> Result:
+        """The interval is the radius's, since its power is far too skewed for a symmetric one."""
+        value, of_radius = self._call(metric, self._sample), METRICS["enclosing_radius"]
+        radius = self.results.get(of_radius.name) or _fitted(self._finish(of_radius), of_radius)
+        if radius.interval is None or radius.value == 0:
+            return Result(value)
+        with np.errstate(over="ignore"):
+            ends = value * np.divide(radius.interval, radius.value) ** len(self._survey.centroid)
+        return Result(value, tuple(np.nan_to_num(ends).tolist()))
 
     def _hypervolume(self, metric: Metric) -> Result:
         reference, maximise = self._given["reference"], self._given["maximise"]
@@ -204,7 +214,11 @@ def _calls_back(metric: Metric) -> bool:
     return any(need.endswith("_function") for need in metric.needs)
 
 
-def _within(result: Result, bounds: tuple[float, float]) -> Result:
+def _fitted(result: Result, metric: Metric) -> Result:
+    """The result with its interval widened if the metric needs that, and cut to its range."""
     if result.interval is None:
         return result
-    return replace(result, interval=tuple(np.clip(result.interval, *bounds).tolist()))
+    ends = np.array(result.interval)
+    if metric.name in EXTREMES:
+        ends = result.value + EXTREMES_WIDENING * (ends - result.value)
+    return replace(result, interval=tuple(ends.clip(*metric.range).tolist()))

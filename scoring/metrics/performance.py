@@ -150,8 +150,11 @@ def cumulative_optimality_gap(
         # In these units the first step is short, and the objective's own scale does not matter.
         unit = 0.01 * (np.abs(design).max() or 1.0)
         scale = unit * steepness[index] or 1.0
+        lost = BikeforgeError(f"No optimum was reached from generated[{index}]: give bounds")
 
         def value_and_slope(step: Floats) -> tuple[float, Floats]:
+            if np.abs(step).max() > 1e12:
+                raise lost
             here = (design + unit * step)[None]
             slope = _slopes(here, objective_function, gradient)[0]
             return _values(here, objective_function)[0] / scale, slope * unit / scale
@@ -164,8 +167,8 @@ def cumulative_optimality_gap(
             bounds=(limits - design[:, None]) / unit,
             options={"ftol": 1e-15, "gtol": 1e-10, "maxfun": 2000},
         )
-        if found.status == 1 or np.abs(found.x).max() > 1e12:
-            raise BikeforgeError(f"No optimum was reached from generated[{index}]: give bounds")
+        if found.status == 1:
+            raise lost
         return float(unit * np.linalg.norm(found.x))
 
     return np.array([gap(index, design) for index, design in enumerate(generated)])

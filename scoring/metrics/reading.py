@@ -89,8 +89,8 @@ def numbers(frame: pd.DataFrame, columns: Sequence[str], name: str, rows_before:
         found = "is empty or NaN" if pd.isna(cell) is True else f"holds '{cell}'"
         raise BikeforgeError(
             f"{name}: row {rows_before + row + 1} (the first design is row 1), column "
-            f"{columns[column]!r} {found}. Metrics need finite numbers: correct it, or ignore "
-            "the column."
+            f"{columns[column]!r} {found}. Metrics need numbers within ±{LARGEST}: correct it, "
+            "or leave the column out with the option 'ignore'."
         )
     return matrix
 

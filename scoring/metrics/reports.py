@@ -76,6 +76,8 @@ class _Study:
         survey, given = self.models[model], self.given
         wanted = [it for it in by_family() if it.name in (self.problem.only or METRICS)]
         reasons = {it.name: _lacking(it, {*given, *survey.sample}) for it in wanted}
+        if "ml_efficacy" in reasons and self.layout and not self.layout.design_columns:
+            reasons["ml_efficacy"] = "needs parameters from which to predict the objectives"
         metrics = [it for it in wanted if not reasons[it.name]]
         marginal = Measurement(survey, metrics, given, self._rescale)
         measurements = {"": marginal}
