@@ -14,7 +14,7 @@ from ..pipeline.plan import Plan
 from ..pipeline.progress import Progress
 from ..pipeline.settings import Settings
 from ..pipeline.status import dataset_status
-from ..pipeline.steps import STEPS
+from ..pipeline.steps import STEPS, Job
 from ..pipeline.storage import NO_CREDENTIALS
 from .cluster import default_workers, local_cluster, local_gpus
 from .dispatch import Dispatcher
@@ -70,6 +70,8 @@ def _run(plan: Plan, settings: Settings, shown: Display) -> None:
         f"Building {plan.recipe.designs:,} designs in {plan.store.url}: {len(plan.outstanding):,} "
         f"jobs, about {decimal(plan.bytes_to_write())} of new data, on {place}. Device: {device}."
     )
+    if Job("fit") in plan.outstanding and (plan.recipe.sources or plan.recipe.fit_on):
+        shown.say("Fitting the models comes first, and takes some minutes.")
     progress = Progress(plan)
     with cluster as address, shown.following(progress):
         Dispatcher(plan, settings, device, progress).run(address)

@@ -13,8 +13,7 @@ Columns = Mapping[str, Array]  # one design or a batch, keyed by parameter name
 
 def namespace(values: Array) -> Any:
     """The module, torch or numpy, whose functions apply to `values`."""
-    torch = sys.modules.get("torch")
-    return torch if torch and isinstance(values, torch.Tensor) else np
+    return sys.modules["torch"] if hasattr(values, "requires_grad") else np
 
 
 def at_least(values: Array, floor: float) -> Array:

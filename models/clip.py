@@ -1,6 +1,7 @@
 """CLIP embeddings of pictures and prompts."""
 
 import io
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
@@ -105,10 +106,11 @@ class Clip:
 
 def load_clip(name: str = DEFAULT_CLIP, device: str = "auto", exact: bool = False) -> Clip:
     """The CLIP model of a Hugging Face name or a folder, loaded once per process and device."""
-    return _loaded(clip_folder(str(name)), choose_device(device), exact)
+    with _loading:
+        return _loaded(clip_folder(str(name)), choose_device(device), exact)
 
 
-_loaded = cache(Clip)
+_loaded, _loading = cache(Clip), threading.Lock()
 
 
 def square_pixels(picture: Picture, side_px: int) -> Tensor:

@@ -149,6 +149,13 @@ def test_export_writes_the_stored_pictures_and_a_document_over_the_template(publ
     assert "no design 50" in CliRunner().invoke(main, [*arguments, "--id", "50"]).output
 
 
+@pytest.mark.parametrize("space", ["parameter", "performance", "clip"])
+def test_metrics_read_published_shards(published, space):
+    arguments = [published, "--data", published, "--space", space, "--only", "mmd", "--json"]
+    result = CliRunner().invoke(main, ["metrics", *map(str, arguments)])
+    assert json.loads(result.stdout)["mmd"] == pytest.approx(0, abs=1e-6)
+
+
 def test_status_and_verify_commands(dataset):
     def run(command):
         return CliRunner().invoke(main, [command, str(dataset)])
