@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,17 +23,14 @@ from ..schemas.sources import PUBLIC, real_designs, riders, source_folder
 from .conditions import Conditions
 from .criteria import CONSTRAINT_NAMES, CRITERIA_VERSION, OBJECTIVE_NAMES
 from .evaluator import Evaluator
-from .metrics import hypervolume, pareto_front
+from .optimality import optimality
 from .protocol import CONDITION_COUNT, assign_conditions, condition_count, condition_labels
 from .results import ScoredDesigns, Scores
 from .similarity import SimilaritySpace
 from .targets import render_embeddings
 
 REFERENCE_FILE = "reference_point.json"
-SLOW_FRONT_DESIGNS = 1_000
 RESAMPLES = 2_000
-
-log = logging.getLogger(__name__)
 
 
 class Benchmark:
@@ -46,6 +42,7 @@ class Benchmark:
         self.evaluator = Evaluator(models, device)
         self.sources = source_folder(sources)
         self._designs = {split: real_designs(self.sources, split) for split in ("train", "test")}
+        self._renders: dict[str, NDArray[np.float32]] = {}
 
     def conditions(self, protocol: str = "conditional") -> Conditions:
         """The 10,000 test conditions, or the first ten, which are the unconditional cases."""
@@ -85,17 +82,20 @@ class Benchmark:
         *,
         case: int | None = None,
         partial: bool = False,
+        estimate: bool = False,
     ) -> Scores:
         """Score a design file, table, array or tensor. See `score`."""
-        return self._scores(*_submission(designs, protocol, case, partial))
+        return self._scores(*_submission(designs, protocol, case, partial), estimate)
 
-    def _scores(self, one_hot: Matrix, protocol: str, numbers: NDArray[np.int64]) -> Scores:
+    def _scores(
+        self, one_hot: Matrix, protocol: str, numbers: NDArray[np.int64], estimate: bool
+    ) -> Scores:
         designs = from_one_hot(one_hot)
         conditions = self._test_conditions(numbers)
         evaluation = self.evaluator(designs, conditions)
         objectives = evaluation.objectives.cpu().numpy()
         violations = ~(evaluation.constraints <= 0).cpu().numpy()
-        valid, buildable = ~violations.any(1), _buildable(designs)
+        valid, buildable = evaluation.valid.cpu().numpy(), _buildable(designs)
         outside = self.evaluator.outside(designs, conditions)
 
         groups = numbers if protocol == "unconditional" else np.zeros_like(numbers)
@@ -111,7 +111,7 @@ class Benchmark:
                     "case": case,
                     "designs": count,
                     "validity": validity,
-                    "optimality": optimality(scaled[rows & valid]),
+                    "optimality": optimality(scaled[rows & valid], estimate),
                     "similarity": similarity,
                 }
             )
@@ -130,12 +130,13 @@ class Benchmark:
             similarity_interval=_interval(similarity_draws),
             buildable=share(buildable),
             valid_and_buildable=share(valid & buildable),
-            outside_training_data=share(outside.to_numpy().any(1)),
+            outside_training_data=share(outside.any(axis=1).to_numpy()),
             outside_by_model={str(name): share(c.to_numpy()) for name, c in outside.items()},
             violation_rates=dict(zip(CONSTRAINT_NAMES, map(share, violations.T), strict=True)),
             protocol=protocol,
             designs=len(designs),
             complete=len(np.unique(numbers)) == condition_count(protocol),
+            optimality_estimated=estimate,
             cases=scores if protocol == "unconditional" else [],
             reference_point=self.reference_point,
             models=self.evaluator.models,
@@ -156,7 +157,11 @@ class Benchmark:
         return riders(self.sources, split).to_pandas().to_numpy() * 1000
 
     def _targets(self, split: str) -> NDArray[np.float32]:
-        return render_embeddings(self._designs[split], self.evaluator.clip_model)
+        if split not in self._renders:
+            self._renders[split] = render_embeddings(
+                self._designs[split], self.evaluator.clip_model
+            )
+        return self._renders[split]
 
     def _worst_real_objectives(self) -> dict[str, float]:
         designs = pa.concat_tables(self._designs.values())
@@ -176,6 +181,7 @@ def score(
     *,
     case: int | None = None,
     partial: bool = False,
+    estimate: bool = False,
     sources: Path | str = PUBLIC,
     models: Path | str | None = None,
     device: str = "cpu",
@@ -184,10 +190,11 @@ def score(
 
     Row i meets condition i under the "conditional" protocol, which is the default, and case
     i // 1000 under the "unconditional" one. A `condition` column overrides that order, and `case`
-    gives all rows one unconditional case. `partial` accepts fewer than 10,000 rows.
+    gives all rows one unconditional case. `partial` accepts fewer than 10,000 rows. `estimate`
+    samples the hypervolume, which is far quicker where thousands of designs are undominated.
     """
     submission = _submission(designs, protocol, case, partial)  # before any slow download
-    return Benchmark(sources, models, device)._scores(*submission)
+    return Benchmark(sources, models, device)._scores(*submission, estimate)
 
 
 def store_reference_point(models_folder: Path | str, sources_folder: Path | str) -> Path:
@@ -225,22 +232,7 @@ def _buildable(designs: pa.Table) -> NDArray[np.bool_]:
     columns = named_columns(to_one_hot(designs))
     frame = solve_frame(columns)
     checks = closed_form_checks(columns, frame) | buildability_checks(columns, frame)
-    return (np.stack(list(checks.values())) <= 0).all(0)
-
-
-def optimality(scaled: Matrix) -> float:
-    """The hypervolume of objectives that are scaled so that the reference point is all ones."""
-    inside = scaled[(scaled < 1).all(1)].clip(min=0)
-    if not len(inside):
-        return 0.0
-    front = pareto_front(inside)
-    if len(front) > SLOW_FRONT_DESIGNS:
-        log.warning(
-            "Computing the exact hypervolume of %d undominated designs. This takes from seconds "
-            "to hours, the longer the more evenly they trade off all ten objectives.",
-            len(front),
-        )
-    return hypervolume(front, np.ones(front.shape[1]))
+    return np.max(list(checks.values()), axis=0) <= 0
 
 
 def _interval(draws_by_case: list[NDArray[np.float64]]) -> tuple[float, float]:

@@ -35,6 +35,7 @@ from .criteria import CRITERION_NAMES, DESIGN_CRITERIA_SCHEMA, OBJECTIVE_NAMES
 
 DESIGN_MODELS = ("structure", "validity", "usability")
 CPU_BATCH_ROWS = 2_048  # bounds the memory of the networks' layers
+HUGE = 1e30  # and still finite in float32
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Evaluator:
         with torch.inference_mode(not one_hot.requires_grad):
             for start in range(0, len(one_hot), step):
                 rows = slice(start, start + step)
-                parts = (conditions.riders_mm, conditions.use_cases, targets)
+                parts: tuple[Array, ...] = (conditions.riders_mm, conditions.use_cases, targets)
                 own_parts = (part if len(part) == 1 else part[rows] for part in parts)
                 pieces.append(self._criteria(one_hot[rows], *own_parts))
         values = torch.cat(pieces)
@@ -174,11 +175,12 @@ class _DesignModels:
         self.structure = StructureSurrogate.load(folder / "structure").to(device)
         self.validity = ValiditySurrogate.load(folder / "validity").to(device)
         self.usability = UsabilitySurrogate.load(folder / "usability").to(device)
+        self._unsolvable = torch.tensor([HUGE] * 4 + [0] * 2, dtype=torch.float64, device=device)
 
     def criteria(
         self, one_hot: Tensor, columns: dict[str, Array], frame: Frame
     ) -> dict[str, Array]:
-        structure = self.structure.forward(one_hot).unbind(1)
+        structure = self._finite_structure(one_hot).unbind(1)
         mass, planar, transverse, eccentric, planar_factor, eccentric_factor = structure
         return closed_form_checks(columns, frame) | {
             "usability": 1 - self.usability.forward(one_hot),
@@ -190,6 +192,14 @@ class _DesignModels:
             "eccentric_safety": REQUIRED_SAFETY_FACTOR - eccentric_factor,
             "frame_invalid": self.validity.forward(one_hot) - 0.5,
         }
+
+    def _finite_structure(self, one_hot: Tensor) -> Tensor:
+        """A frame so absurd that its beams cannot be solved is as bad as can be, with no slope."""
+        if one_hot.requires_grad:
+            one_hot = one_hot.view_as(one_hot)  # so that the other criteria keep their gradients
+            one_hot.register_hook(lambda slopes: slopes.nan_to_num().clamp(-HUGE, HUGE))
+        results = self.structure.forward(one_hot)
+        return results.where(results < HUGE, self._unsolvable)
 
 
 @lru_cache(maxsize=1)

@@ -37,7 +37,7 @@ def evaluate_file(
             chosen = conditions
         criteria = evaluator(one_hot, chosen).to_pandas()
         ids = next((c for name, c in table.items() if column_key(name) == "id"), table.index)
-        criteria.insert(0, "id", ids.to_numpy())
+        criteria.insert(0, "id", ids.to_numpy(str if ids.dtype == object else None))
         yield criteria
         start = stop
     if in_order and start < len(conditions):

@@ -39,6 +39,7 @@ class Scores:
     protocol: str
     designs: int
     complete: bool  # whether every condition of the protocol has a design
+    optimality_estimated: bool
     cases: list[dict[str, float]]
     reference_point: dict[str, float]
     models: dict[str, str]
@@ -70,10 +71,11 @@ class Scores:
         """The name, the value and a note for each figure, the three scores first."""
         validity = "95% interval {:.2%} to {:.2%}".format(*self.validity_interval)
         similarity = "95% interval {:.4f} to {:.4f}".format(*self.similarity_interval)
+        method = "estimated" if self.optimality_estimated else "exact"
         outside = ", ".join(f"{name} {share:.1%}" for name, share in self.outside_by_model.items())
         return [
             ("Validity", f"{self.validity:.2%}", f"higher is better; {validity}"),
-            ("Optimality", f"{self.optimality:.4f}", "higher is better"),
+            ("Optimality", f"{self.optimality:.4f}", f"higher is better; {method}"),
             ("Similarity", f"{self.similarity:.4f}", f"lower is better; {similarity}"),
             ("Buildable", f"{self.buildable:.2%}", f"{self.valid_and_buildable:.2%} also valid"),
             ("Outside training data", f"{self.outside_training_data:.2%}", outside),

@@ -84,8 +84,9 @@ def _objective_plot(scores: Scores) -> Figure:
     panels = zip(OBJECTIVES, scores.rows.objectives.T, figure.subplots(2, 5).flat, strict=True)
     for objective, values, axes in panels:
         reference = scores.reference_point[objective.name]
-        shown = values.clip(max=min(float(np.nanquantile(values, 0.99)), reference))
-        bins = np.histogram_bin_edges(shown[np.isfinite(shown)], 30).tolist()
+        low, high = np.quantile(values, [0.1, 0.9])
+        shown = values.clip(max=min(2 * high - low, reference) or reference)
+        bins = np.histogram_bin_edges(shown, 30).tolist()
         axes.hist(shown, bins, color=GREY)
         axes.hist(shown[valid], bins, color=BLUE)
         label = f"{objective.name}\nreference {reference:.3g} {objective.unit}"

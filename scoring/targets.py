@@ -3,10 +3,12 @@
 import hashlib
 import logging
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pooch
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -24,32 +26,34 @@ log = logging.getLogger(__name__)
 
 
 def render_embeddings(designs: pa.Table, clip_model: str) -> NDArray[np.float32]:
-    """Each design's embedding. It is cached on disk until the designs, drawing or CLIP change."""
+    """The embedding of each design that can be drawn.
+
+    The result is cached on disk until the designs, the drawing code or the CLIP model change.
+    """
     cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")).expanduser()
     file = cache / "targets" / f"{_cache_key(designs, clip_model)}.npy"
     with suppress(BikeforgeError):  # absent or damaged
         return read_table(file).to_numpy(np.float32)
     log.warning("Drawing and embedding %d real designs, once; this takes a while.", len(designs))
     clip = load_clip(clip_model)
-    embeddings = np.concatenate(
-        [
-            clip.embed_images([_png(design) for design in batch.to_pylist()])
-            for batch in designs.to_batches(BATCH_DESIGNS)
-        ]
-    )
+    batches = designs.to_batches(BATCH_DESIGNS)
+    embeddings = np.concatenate([clip.embed_images(list(_pngs(batch))) for batch in batches])
     try:
-        write_table(pa.table({str(i): column for i, column in enumerate(embeddings.T)}), file)
+        write_table(pd.DataFrame(embeddings), file)
     except OSError as error:
         log.warning("The embeddings could not be cached: %s", error)
     return embeddings
 
 
-def _png(design: dict) -> bytes:
-    return renderers.svg_to_png(renderers.xml_to_svg(renderers.design_to_xml(design)))
+def _pngs(designs: pa.RecordBatch) -> Iterator[bytes]:
+    for design in designs.to_pylist():
+        with suppress(BikeforgeError):  # a few real designs are impossible
+            yield renderers.svg_to_png(renderers.xml_to_svg(renderers.design_to_xml(design)))
 
 
 def _cache_key(designs: pa.Table, clip_model: str) -> str:
     code = [
+        Path(__file__),
         *Path(renderers.__file__).parent.rglob("*.py"),
         *Path(geometry.__file__).parent.glob("*.py"),
         *Path(models.__file__).parent.glob("clip*.py"),

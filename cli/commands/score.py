@@ -21,6 +21,7 @@ from ..scoring_options import (
 @click.option("--protocol", type=PROTOCOL, show_default="conditional")
 @click.option("--case", type=click.IntRange(0, 9), help="All designs meet one unconditional case.")
 @click.option("--partial", is_flag=True, help="Accept fewer designs than the protocol asks for.")
+@click.option("--estimate", is_flag=True, help="Sample the hypervolume: quick, but not exact.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--html", type=NEW_FILE, help="Also write a scorecard to this file.")
 @sources_option
@@ -31,6 +32,7 @@ def score(
     protocol: str | None,
     case: int | None,
     partial: bool,
+    estimate: bool,
     as_json: bool,
     html: Path | None,
     sources: str,
@@ -60,6 +62,7 @@ def score(
             protocol,
             case=case,
             partial=partial,
+            estimate=estimate,
             sources=sources,
             models=models,
             device=device,

@@ -1,0 +1,117 @@
+"""Rescores the Bike-Bench authors' designs, and prints the tables of docs/differences.md.
+
+    python benchmarks/rescore.py SOURCES REFERENCE_SCORES [--models FOLDER]
+
+REFERENCE_SCORES holds the authors' `criteria_may.parquet` and their `submissions/`.
+"""
+
+import argparse
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from bikeforge.schemas.sources import real_designs
+from bikeforge.scoring import Benchmark, Conditions
+from bikeforge.scoring.criteria import CRITERION_NAMES, OBJECTIVE_NAMES, OBJECTIVES
+
+# Table 1 of the paper: each file's name there, and its validity, optimality and similarity.
+CONDITIONAL = {
+    "Dataset": ("dataset", 0.0275, 0.4151, 0.0007),
+    "O4-mini": ("o4-mini", 0.0063, 0.2615, 0.3460),
+    "TVAE": ("TVAE", 0.0, 0.0, 0.0365),
+    "CTGAN": ("CTGAN", 0.0087, 0.4090, 0.0324),
+    "VAE-PA": ("OA-VAE", 0.8165, 0.4357, 0.0693),
+    "DDPM_guided-PA": ("OA-DDPM-G", 0.4030, 0.4120, 0.0253),
+}
+UNCONDITIONAL = {
+    "uncond0_Dataset": ("dataset", 0.0270, 0.2428, 0.0006),
+    "uncond0_O4-mini": ("o4-mini", 0.0028, 0.0115, 0.5026),
+    "uncond0_TVAE": ("TVAE", 0.0005, 0.0334, 0.0400),
+    "uncond0_CTGAN": ("CTGAN", 0.0058, 0.1496, 0.0252),
+    "uncond0_VAE-PA": ("OA-VAE", 0.8055, 0.2712, 0.1081),
+    "uncond0_GAN-PA": ("OA-GAN", 0.2416, 0.3228, 0.1066),
+    "uncond0_DDPM_conditional-PA": ("OA-DDPM", 0.5424, 0.2750, 0.0740),
+    "uncond0_DDPM_guided-PA": ("OA-DDPM-G", 0.4057, 0.2957, 0.0261),
+    "uncond0_Agg-LS": ("Grad-Agg", 0.9855, 0.3648, 0.3824),
+    "uncond0_EPO": ("EPO", 0.9200, 0.2625, 0.2286),
+    "uncond0_NSGA2": ("NSGA-II", 1.0, 0.4293, 0.5051),
+}
+THEIR_REFERENCE_POINT = (1, 29.64, 197.3, 807.8, 843.5, 0.0542, 36.19, 12.72, 41.24, 13.53)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(f"### {title}\n")
+    for row in (header, ["---"] + ["---:"] * (len(header) - 1), *rows):
+        print(f"| {' | '.join(row)} |")
+    print()
+
+
+def rescored(
+    benchmark: Benchmark, folder: Path, paper: dict[str, tuple], case: int | None
+) -> Iterator[list[str]]:
+    for file, (name, validity, optimality, similarity) in paper.items():
+        designs = pd.read_parquet(folder / f"{file}.parquet")
+        if (index := folder / f"{file}_condition_index.csv").exists():
+            designs["condition"] = pd.read_csv(index)["condition_index"]
+        ours = benchmark.score(designs, case=case)
+        yield [
+            name,
+            f"{ours.designs:,}",
+            f"{ours.validity:.2%} ({validity:.2%})",
+            f"{ours.optimality:.4f} ({optimality:.4f})",
+            f"{ours.similarity:.4f} ({similarity:.4f})",
+            f"{ours.buildable:.1%}",
+            f"{ours.outside_training_data:.1%}",
+        ]
+
+
+def agreement(benchmark: Benchmark, file: Path) -> Iterator[list[str]]:
+    theirs = pd.read_parquet(file)
+    conditions = Conditions(theirs.iloc[:, 1:7].to_numpy() * 1000, theirs["use_case"])
+    theirs = theirs.iloc[:, -24:].set_axis(
+        [n for n in CRITERION_NAMES if n != "aesthetics"], axis=1
+    )
+    designs = real_designs(benchmark.sources, "test")
+    ours = benchmark.evaluator(designs, conditions).to_pandas()
+    metal = designs["MATERIAL"].to_pandas().isin(["STEEL", "ALUMINIUM", "TITANIUM"])
+    for name in (*CRITERION_NAMES[:5], *CRITERION_NAMES[6:12], "frame_invalid"):
+        correlations = (ours[name].corr(c, "spearman") for c in (theirs[name], theirs[name][metal]))
+        verdicts = ((ours[name] <= 0) == (theirs[name] <= 0)).mean()
+        yield [
+            f"`{name}`",
+            f"{ours[name].median():.2f} ({theirs[name].median():.2f})",
+            *(f"{value:.2f}" for value in correlations),
+            "" if name in OBJECTIVE_NAMES else f"{verdicts:.1%}",
+        ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", type=Path)
+    parser.add_argument("reference_scores", type=Path)
+    parser.add_argument("--models", type=Path)
+    arguments = parser.parse_args()
+    benchmark = Benchmark(arguments.sources, arguments.models)
+    folder = arguments.reference_scores / "submissions"
+
+    header = ["Method", "Designs", "Validity", "Optimality", "Similarity", "Buildable", "Outside"]
+    print_table("Conditional", header, rescored(benchmark, folder, CONDITIONAL, None))
+    print_table("Unconditional", header, rescored(benchmark, folder, UNCONDITIONAL, 0))
+    print_table(
+        "Criteria",
+        ["Criterion", "Median", "Rank correlation", "On metal frames", "Same verdict"],
+        agreement(benchmark, arguments.reference_scores / "criteria_may.parquet"),
+    )
+    print_table(
+        "Reference point",
+        ["Objective", "Ours", "Theirs"],
+        (
+            [f"`{c.name}`", f"{benchmark.reference_point[c.name]:.4g}", f"{theirs:.4g}"]
+            for c, theirs in zip(OBJECTIVES, THEIR_REFERENCE_POINT, strict=True)
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()

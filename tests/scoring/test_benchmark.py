@@ -1,0 +1,164 @@
+import json
+import shutil
+
+import moocore
+import numpy as np
+import pandas as pd
+import pytest
+
+from bikeforge.models.store import SHIPPED_MODELS
+from bikeforge.schemas.design_files import design_matrix
+from bikeforge.schemas.errors import BikeforgeError
+from bikeforge.schemas.sources import real_designs
+from bikeforge.scoring import Benchmark, benchmark, optimality, score, store_reference_point
+from bikeforge.scoring.protocol import assign_conditions
+from bikeforge.scoring.similarity import SimilaritySpace
+from bikeforge.scoring.targets import render_embeddings
+
+
+def test_similarity_matches_the_authors_for_every_submission(shared):
+    folder = shared / "reference/scores/submissions"
+    space = SimilaritySpace(real_designs(shared / "sources", "test"))
+    expected = pd.read_csv(folder / "expected.csv", index_col=0)["mmd_float64_after_decoding"]
+    for name, theirs in expected.items():
+        ours, _ = space.mmd(design_matrix(pd.read_parquet(folder / f"{name}.parquet")))
+        assert ours == pytest.approx(theirs, abs=1e-5), name
+
+
+def test_optimality_matches_the_authors(shared):
+    cases = pd.read_parquet(shared / "reference/scores/hypervolume_cases.parquet")
+    for name, rows in cases.groupby("case"):
+        ours = optimality.optimality(rows.iloc[:, 2:11].to_numpy())
+        assert ours == pytest.approx(rows["hv_pygmo"].iloc[0], abs=1e-9), name
+
+
+def test_a_design_beyond_the_reference_adds_no_volume():
+    assert optimality.optimality(np.array([[0.5, 0.5], [0, 1.5], [-1, 0.9]])) == pytest.approx(0.3)
+    assert optimality.optimality(np.empty((0, 10))) == 0
+
+
+def test_a_large_front_is_announced(monkeypatch, caplog):
+    monkeypatch.setattr(optimality, "SLOW_FRONT_DESIGNS", 1)
+    optimality.optimality(np.array([[0.2, 0.5], [0.5, 0.2]]))
+    assert "about 0.55. The exact value for 2 undominated designs" in caplog.text
+
+
+def test_conditions_cycle_through_riders_uses_and_renders(sources, clip):
+    bench = Benchmark(sources)
+    table = bench.conditions().to_pandas()
+    renders = render_embeddings(real_designs(sources, "test"), bench.evaluator.clip_model)
+    assert len(table) == 10_000
+    assert table["upper_leg_mm"][:5].tolist() == pytest.approx([400, 396, 392, 388, 400])
+    assert table["use_case"][:4].tolist() == ["road", "mtb", "commute", "road"]
+    np.testing.assert_array_equal(table.filter(like="embedding")[5:10], renders)
+    assert bench.conditions("unconditional").to_pandas().equals(table[:10])
+
+
+def test_training_conditions_are_seeded_and_hold_no_test_data(sources):
+    bench = Benchmark(sources)
+    training, test = bench.training_conditions(50, seed=3), bench.conditions("unconditional")
+    assert training.to_matrix().shape == (50, 6 + 3 + 512)
+    assert training.to_pandas().equals(bench.training_conditions(50, seed=3).to_pandas())
+    assert training.riders_mm[:, 0].min() > test.riders_mm[:, 0].max()
+    assert not (training.embeddings[:, None] == test.embeddings).all(2).any()
+
+
+def test_renders_are_embedded_once_per_designs_and_model(sources, clip, monkeypatch, tmp_path):
+    monkeypatch.setenv("BIKEFORGE_CACHE", str(tmp_path))
+    designs = real_designs(sources, "test")[:2]
+    first = render_embeddings(designs, "one")
+    np.testing.assert_array_equal(render_embeddings(designs, "one"), first)
+    assert clip.pictures == 2
+    render_embeddings(designs, "another")
+    render_embeddings(designs[:1], "one")
+    assert clip.pictures == 5
+    for file in tmp_path.glob("targets/*"):
+        file.write_bytes(b"damaged")
+    np.testing.assert_array_equal(render_embeddings(designs, "one"), first)
+
+
+def test_the_scores_follow_their_definitions(sources, bikes):
+    bench, designs = Benchmark(sources), bikes(40)
+    designs.loc[:9, "Seatpost LENGTH"] = 50
+    designs.loc[10:13, "Saddle length"] = 0
+    scores = bench.score(designs, partial=True)
+    criteria = bench.evaluator(designs, bench.conditions()[:40])
+
+    assert 0 < scores.validity == criteria.valid.double().mean() <= 0.75
+    assert scores.validity_interval[0] < scores.validity < scores.validity_interval[1]
+    assert scores.similarity_interval[0] < scores.similarity < scores.similarity_interval[1]
+    assert scores.violation_rates["seat_post_too_short"] == 0.25
+    assert scores.buildable == 26 / 40
+    scaled = criteria.objectives[criteria.valid].numpy() / list(scores.reference_point.values())
+    assert 0 < scores.optimality == pytest.approx(moocore.hypervolume(scaled, ref=1))
+    estimated = bench.score(designs, partial=True, estimate=True)
+    assert estimated.optimality == pytest.approx(scores.optimality, abs=0.01)
+    assert "estimated" in str(estimated)
+    assert not scores.complete and "partial" in str(scores)
+
+    shuffled = designs.assign(Condition=range(40)).sample(frac=1, random_state=0)
+    again = bench.score(shuffled)
+    assert (again.validity, again.optimality, again.similarity) == pytest.approx(
+        (scores.validity, scores.optimality, scores.similarity), rel=1e-3
+    )
+
+
+def test_unconditional_scores_are_means_over_cases(sources, bikes):
+    bench, designs = Benchmark(sources), bikes(30)
+    both = bench.score(designs.assign(condition=[2] * 10 + [7] * 20), "unconditional")
+    parts = bench.score(designs[:10], case=2), bench.score(designs[10:], case=7)
+    for name in ("validity", "optimality", "similarity", "buildable"):
+        mean = np.mean([getattr(part, name) for part in parts])
+        assert getattr(both, name) == pytest.approx(mean, rel=1e-3)
+    assert [case["designs"] for case in both.cases] == [10, 20]
+
+
+def test_the_test_designs_have_no_discrepancy_from_themselves(sources):
+    scores = score(real_designs(sources, "test"), partial=True, sources=sources)
+    assert scores.similarity == pytest.approx(0, abs=1e-12)
+
+
+def test_full_submissions_are_assigned_by_position():
+    assert assign_conditions(10_000, "conditional").tolist() == list(range(10_000))
+    assert assign_conditions(10_000, "unconditional")[[0, 999, 1000, -1]].tolist() == [0, 0, 1, 9]
+
+
+@pytest.mark.parametrize(
+    ("rows", "protocol", "labels", "cause"),
+    [
+        (900, "conditional", None, "10,000 conditions.*900 designs.*--partial"),
+        (1000, "unconditional", None, "10 cases.*1,000 designs.*--case"),
+        (10_001, "conditional", None, "there are more"),
+        (2, "conditional", [0, 10_000], "Row 2 has condition 10000"),
+        (2, "conditional", [0.5, 1], "Row 1 has condition 0.5"),
+        (2, "conditional", [4, 4], "2 designs are for condition 4"),
+        (1001, "unconditional", 3, "allows 1,000"),
+        (2, "other", None, "not 'other'"),
+    ],
+)
+def test_a_submission_that_does_not_fit_the_protocol_is_explained(rows, protocol, labels, cause):
+    with pytest.raises(BikeforgeError, match=cause):
+        assign_conditions(rows, protocol, labels)
+
+
+def test_a_stored_reference_point_is_used_only_with_its_own_models(sources, tmp_path):
+    models = shutil.copytree(SHIPPED_MODELS, tmp_path / "models")
+    file = store_reference_point(models, sources)
+    stored = json.loads(file.read_text())
+    real = pd.concat(real_designs(sources, split).to_pandas() for split in ("train", "test"))
+    heaviest_kg = Benchmark(sources).evaluator(real)["mass"].max().item()
+    assert stored["point"]["mass"] == pytest.approx(heaviest_kg)
+
+    stored["point"]["mass"] = 99.0
+    file.write_text(json.dumps(stored))
+    assert Benchmark(sources, models).reference_point["mass"] == 99
+    with (models / "drag/config.json").open("a") as config:
+        config.write("\n")
+    assert Benchmark(sources, models).reference_point["mass"] == pytest.approx(heaviest_kg)
+    file.unlink()
+    assert Benchmark(sources, models).reference_point["mass"] == pytest.approx(heaviest_kg)
+
+
+def test_the_shipped_reference_point_belongs_to_the_shipped_models(shared):
+    stored = json.loads((SHIPPED_MODELS / benchmark.REFERENCE_FILE).read_text())
+    assert stored["made_from"] == Benchmark(shared / "sources")._reference_inputs()
