@@ -69,3 +69,9 @@ def test_score_explains_a_wrong_row_count_before_it_needs_sources(tmp_path, bike
     bikes(3).to_csv(tmp_path / "few.csv")
     message = run("score", tmp_path / "few.csv", "--sources", tmp_path / "absent", fails=True)
     assert "3 designs" in message
+
+
+def test_score_takes_a_dataset(tmp_path, build, sources):
+    build(tmp_path / "out", designs=30, shard_size=20, stages="generate")
+    result = json.loads(run("score", tmp_path / "out", "--sources", sources, "--json"))
+    assert (result["designs"], result["complete"], result["buildable"]) == (30, False, 1)
