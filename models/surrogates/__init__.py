@@ -6,6 +6,7 @@ import torch
 
 from ...schemas.errors import BikeforgeError
 from ...schemas.sources import SCHEMAS, PreparedSources
+from ..devices import torch_threads
 from .drag import DragSurrogate, fit_drag
 from .structure import STRUCTURE_OUTPUTS, StructureSurrogate, fit_structure
 from .usability import UsabilitySurrogate, fit_usability
@@ -39,9 +40,10 @@ def fit_surrogate(
     """
     if name not in _FITS:
         raise BikeforgeError(f"There is no surrogate {name!r}: choose from {', '.join(_FITS)}.")
-    if not effort > 0:
-        raise BikeforgeError(f"The effort must be above 0, not {effort}.")
-    with torch.no_grad():
+    if not (effort > 0 and 0 <= seed < 2**63):
+        raise BikeforgeError(f"Need an effort > 0 and a seed in [0, 2^63); got {effort}, {seed}.")
+    # One thread, because the order of sums, and so the weights, would depend on the count.
+    with torch.no_grad(), torch_threads(1):
         model, assessment = _FITS[name](prepared, effort, seed)
     model.save(Path(folder), assessment, seed, SCHEMAS[model.DATASET].metadata[b"credit"].decode())
     return assessment.scores

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from .layers import add_constants
 
 SHORTEST_TUBE_M = 1e-4
+RIDGE = 1e-13  # keeps the system regular when a hair shares a loop with a log
 SHEAR_AREA_SHARE = 0.5  # of a thin-walled round tube
 
 
@@ -93,7 +94,9 @@ class TubeNetwork(nn.Module):
         coupling = coupling.transpose(2, 3).reshape(count, 6 * paths, 6 * paths)
 
         gaps = unknowns.mT.bmm(coupling)
-        amounts = torch.linalg.solve_ex(gaps.bmm(unknowns), gaps.bmm(loads)).result
+        system = gaps.bmm(unknowns)
+        system = system.add(system.diagonal(0, 1, 2).diag_embed(), alpha=RIDGE)
+        amounts = torch.linalg.solve_ex(system, gaps.bmm(loads)).result
         on_paths = loads.baddbmm(unknowns, amounts, alpha=-1)
         on_tubes = self.incidence @ on_paths.view(count, paths, 6 * loads.shape[2])
         return Response(

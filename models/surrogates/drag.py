@@ -16,9 +16,11 @@ DRAG_INPUTS = tuple(field.name for field in (*CONTACT_FIELDS, *RIDER_FIELDS))
 # The table's hip is the saddle's top, with this added to its distance behind the bottom bracket.
 TABLE_HIP_OFFSET_MM = 200.0
 
-MEMBERS, HIDDEN = 6, (64, 64)
-SCHEDULE = Schedule(epochs=150, batch_rows=128, learning_rate=5e-3, weight_decay=0.1)
-_POSE_FEATURES = 3
+MEMBERS, HIDDEN = 8, (64, 64, 64)
+SCHEDULE = Schedule(epochs=100, batch_rows=128, learning_rate=3e-3, weight_decay=0.1)
+# The simulated drag ripples with the hand's position, which soft steps let a small network follow.
+HAND_STEPS_M, HAND_STEP_WIDTH_M = (0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65), 0.03
+_FEATURES = len(DRAG_INPUTS) + 7 + len(HAND_STEPS_M)
 
 
 class DragSurrogate(Surrogate):
@@ -32,6 +34,7 @@ class DragSurrogate(Surrogate):
     NAME, DATASET = "drag", "drag"
     to_metres: Tensor
     table_offsets_m: Tensor
+    hand_steps_m: Tensor
     drag_range_n: Tensor
 
     def __init__(self) -> None:
@@ -39,13 +42,14 @@ class DragSurrogate(Surrogate):
         offsets_mm = {"hip_x": TABLE_HIP_OFFSET_MM, "hip_y": -HIP_ABOVE_SADDLE_MM}
         add_constants(
             self,
-            torch.float32,
+            torch.float64,
             to_metres=[-1e-3 if name == "hip_x" else 1e-3 for name in DRAG_INPUTS],
             table_offsets_m=[offsets_mm.get(name, 0) / 1000 for name in DRAG_INPUTS],
         )
+        add_constants(self, torch.float32, hand_steps_m=HAND_STEPS_M)
         self.extent = Extent(len(DRAG_INPUTS))
-        self.standardise = Standardiser(len(DRAG_INPUTS) + _POSE_FEATURES)
-        self.network = Ensemble(MEMBERS, (len(DRAG_INPUTS) + _POSE_FEATURES, *HIDDEN, 1))
+        self.standardise = Standardiser(_FEATURES)
+        self.network = Ensemble(MEMBERS, (_FEATURES, *HIDDEN, 1))
         self.register_buffer("drag_range_n", torch.zeros(2))
 
     def forward(self, contacts: ContactPoints, rider: Rider) -> Tensor:
@@ -58,15 +62,15 @@ class DragSurrogate(Surrogate):
     def table_inputs(self, contacts: ContactPoints, rider: Rider) -> Tensor:
         """The (n, 11) inputs as the drag table has them, in the order of `DRAG_INPUTS`.
 
-        The hand's x must be an (n,) tensor. The other values may also be floats or arrays.
+        Values may be floats, arrays or tensors, for one pose or rider or for n.
         """
         hand, hip = contacts.hand, contacts.hip
         lengths_mm = (getattr(rider, f"{field.name}_mm") for field in RIDER_FIELDS)
         values = [
-            torch.as_tensor(value, dtype=hand.x.dtype, device=hand.x.device)
+            torch.as_tensor(value, dtype=self.to_metres.dtype, device=self.to_metres.device)
             for value in (hand.x, hand.y, hip.x, hip.y, contacts.crank_mm, *lengths_mm)
         ]
-        inputs_mm = torch.stack(torch.broadcast_tensors(*values), 1)
+        inputs_mm = torch.stack(torch.broadcast_tensors(*values), -1).view(-1, len(values))
         return self.table_offsets_m.addcmul(inputs_mm, self.to_metres)
 
     def from_table(self, inputs: Tensor) -> Tensor:
@@ -81,12 +85,17 @@ class DragSurrogate(Surrogate):
         """The inputs, and the pose that they lead to: most of the drag is the torso's slope."""
         box = self.extent.box
         held = inputs.to(box.low.dtype).clamp(box.low, box.high)
-        hand_x, hand_y, hip_x, hip_y, _, _, _, arm, torso, _, _ = held.unbind(1)
+        hand_x, hand_y, hip_x, hip_y, _, _, _, arm, torso, _, width = held.unbind(1)
         forward, up = hand_x + hip_x, hand_y - hip_y
         span = forward.hypot(up)
         cosine = (span.square() + (torso - arm) * (torso + arm)) / (span * (torso + torso))
         slope = cosine.clamp(-0.999, 0.999).acos() + up.atan2(forward)
-        return torch.cat([held, torch.stack([span, slope, torso * slope.sin()], 1)], 1)
+        rise = torso * slope.sin()
+        arm_drop = rise - up
+        arm_slope = arm_drop.atan2(forward.addcmul(torso, slope.cos(), value=-1))
+        pose = torch.stack([span, up, slope, rise, rise * width, arm_drop, arm_slope], 1)
+        steps = ((hand_x.unsqueeze(1) - self.hand_steps_m) / HAND_STEP_WIDTH_M).tanh()
+        return torch.cat([held, pose, steps], 1)
 
     def fit(self, inputs: Tensor, drag_n: Tensor, effort: float, seed: int) -> None:
         self.extent.fit(inputs)

@@ -24,8 +24,9 @@ REQUIRED_SAFETY_FACTOR = 1.5
 # thin walls give way at the joints, which beams do not show.
 BEST_LOG_CORRECTION, WORST_LOG_CORRECTION = -math.log(2), math.log(30)
 MEMBERS, HIDDEN = 4, (192, 192, 192)
-SCHEDULE = Schedule(epochs=200, batch_rows=256, learning_rate=4e-3, weight_decay=0.05)
+SCHEDULE = Schedule(epochs=80, batch_rows=256, learning_rate=4e-3, weight_decay=0.1)
 HUBER_WIDTH = 0.05
+EMPHASIS_ON_LARGE = 0.4
 
 _STRESSES = (len(BEAMS) - 2) * 2 * 2
 _FEATURES = len(FRAME_INPUTS) + 1 + 2 * len(WALLED_TUBES) + len(CHANNELS) + 5 + _STRESSES
@@ -69,7 +70,7 @@ class StructureSurrogate(FrameSurrogate):
         """The beams' three compliances and two inverse safety factors, uncorrected, as logs."""
         compliances = analysis.displacements @ self.channel_weights
         peaks = analysis.stress_shares[..., ::2].amax((1, 2)) * self.stress_factor
-        return (torch.cat([compliances, peaks], 1) + 1e-12).log()
+        return torch.cat([compliances, peaks], 1).clamp(1e-12, 1e12).log()
 
     def _features(self, frames: Tensor, analysis: FrameAnalysis, weakness: Tensor) -> Tensor:
         positive = [
@@ -92,9 +93,17 @@ class StructureSurrogate(FrameSurrogate):
         self.standardise.fit(features)
         standard, residuals = self.standardise(features), (true_weakness - weakness).float()
 
+        # Errors are relative, and would otherwise neglect the large values.
+        weights = (results[:, 1:] / results[:, 1:].mean(0)).clamp(
+            0.25, 8
+        ).float() ** EMPHASIS_ON_LARGE
+
         def loss(rows: Tensor) -> Tensor:
             corrections = _bounded(self.network(standard[rows]))
-            return functional.smooth_l1_loss(corrections, residuals[rows], beta=HUBER_WIDTH)
+            errors = functional.smooth_l1_loss(
+                corrections, residuals[rows], beta=HUBER_WIDTH, reduction="none"
+            )
+            return (errors * weights[rows]).mean()
 
         train(self.network, loss, torch.arange(len(frames)), SCHEDULE, effort, seed)
 

@@ -61,8 +61,8 @@ class UsabilitySurrogate(Surrogate):
 
     def _rating(self, one_hot: Tensor) -> Tensor:
         standard = self._standard(one_hot)
-        logits = self.offset.addmv(standard, self.linear_weights)
-        return logits.addmv(self._bumps(standard), self.bump_weights).sigmoid()
+        smooth = self._bumps(standard) @ self.bump_weights
+        return (self.offset + smooth + standard @ self.linear_weights).sigmoid()
 
     def _standard(self, one_hot: Tensor) -> Tensor:
         return self.standardise.forward(one_hot).clamp(-LARGEST_SD, LARGEST_SD)

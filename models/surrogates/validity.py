@@ -7,12 +7,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...schemas.sources import PreparedSources
+from ...schemas.sources.columns import FRAME_PARAMETERS
 from ..parity import parity_histogram
 from .base import Assessment
 from .frames import FRAME_INPUTS, FrameSurrogate, frame_inputs
 from .layers import Ensemble, add_constants
 from .training import Schedule, columns, is_train, train
 
+# Walls and material are left out: they only added noise in cross-validation.
+SIZES = tuple(name for name in FRAME_PARAMETERS if not name.endswith("Thickness"))
 # Differences of sizes that decide whether tubes can be mitred to each other.
 CLEARANCES = (
     {"HT OD": 1, "TT OD": -1},
@@ -29,11 +32,12 @@ CLEARANCES = (
     {"CS Length": 1, "CSB Offset": -1},
     {"ST OD": 0.5, "SS Z": -1},
 )
-QUANTILES = (0, 0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99, 0.998, 1)
-NARROWEST_BIN_SD = 0.01
-MEMBERS, HIDDEN = 4, (48, 48)
-SCHEDULE = Schedule(epochs=8, batch_rows=256, learning_rate=5e-3, weight_decay=0.1)
-INVALID_REPEATS = 8  # 1% of frames are invalid, and a batch should hold several
+QUANTILES = (0, 0.003, 0.015, 0.07, 0.25, 0.5, 0.75, 0.93, 0.985, 0.997, 1)
+NARROWEST_BIN_SD = 0.002
+MEMBERS, HIDDEN = 6, (48,)
+SCHEDULE = Schedule(epochs=20, batch_rows=256, learning_rate=5e-3, weight_decay=0.4)
+INVALID_REPEATS = 4  # 1% of frames are invalid, and a batch should hold several
+MASKED_SHARE = 0.5  # of the measures, in each training row: dropout, against overfitting
 FOLDS = 5
 
 
@@ -53,7 +57,7 @@ class ValiditySurrogate(FrameSurrogate):
 
     def __init__(self) -> None:
         super().__init__()
-        measures = [{name: 1} for name in FRAME_INPUTS] + list(CLEARANCES)
+        measures = [{name: 1} for name in SIZES] + list(CLEARANCES)
         matrix = [[measure.get(name, 0) for measure in measures] for name in FRAME_INPUTS]
         add_constants(self, torch.float64, measures=matrix)
         shape = (len(measures), len(QUANTILES) - 1)
@@ -81,9 +85,13 @@ class ValiditySurrogate(FrameSurrogate):
         self.ramp_widths.copy_(edges.diff().maximum(narrowest))
         self.ramp_means.add_(self._encode(frames).mean(0))
         encoded, targets = self._encode(frames), invalid.float()
+        generator = torch.Generator().manual_seed(seed + 1)
 
         def loss(rows: Tensor) -> Tensor:
-            logits = self.network(encoded[rows]).squeeze(2)
+            shown = torch.rand(*rows.shape, len(self.ramp_starts), 1, generator=generator)
+            shown = (shown >= MASKED_SHARE) / (1 - MASKED_SHARE)
+            inputs = encoded[rows].unflatten(2, self.ramp_starts.shape).mul_(shown).flatten(2)
+            logits = self.network(inputs).squeeze(2)
             return functional.binary_cross_entropy_with_logits(logits, targets[rows])
 
         rows = torch.repeat_interleave(torch.where(invalid, INVALID_REPEATS, 1))

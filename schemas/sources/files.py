@@ -5,6 +5,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from ..errors import BikeforgeError
 
@@ -76,7 +77,7 @@ def _download(names: Iterable[str]) -> Path:
 
     cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")) / "sources"
     base_url = (os.environ.get(URL_VARIABLE) or PUBLIC_URL).rstrip("/")
-    downloader = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_S)
+    downloader: Any = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_S)
     for name in names:
         url = f"{base_url}/{name}" if name == TEMPLATE else f"{base_url}/{TABLES_SUBFOLDER}/{name}"
         try:

@@ -8,7 +8,9 @@ import pyarrow as pa
 
 from ..encoding import DESIGN_SCHEMA
 from ..errors import BikeforgeError
-from .columns import FRAME_MATERIALS, RIDER_FIELDS, SCHEMAS, SPLITS
+from ..parameters import CATEGORICALS
+from ..tables import read_table
+from .columns import FRAME_MATERIALS, RIDER_FIELDS, SCHEMAS, SPLITS, STRUCTURE_FIELDS
 from .files import source_file
 
 CONSENSUS_SHARE = 0.7
@@ -23,6 +25,8 @@ _DESIGN_FILES = {
     "train": "bike_bench_mixed_modality.csv",
     "test": "bike_bench_mixed_modality_test.csv",
 }
+_LEVELS = {"Material": FRAME_MATERIALS} | {p.name: p.levels for p in CATEGORICALS}
+_POSITIVE = [field.name for field in STRUCTURE_FIELDS]
 # In the column that the authors call `valid`, 1 marks a frame that failed.
 _RENAMED = {"valid": "invalid", "average_rating": "rating"}
 
@@ -62,7 +66,11 @@ def text_prompts(folder: Path) -> list[str]:
 
 
 def _read(path: Path) -> pd.DataFrame:
-    rows = pd.read_csv(path, index_col=0, float_precision="round_trip")
+    rows = read_table(path)
+    if "bid" in rows:  # the usability files' name for the id
+        rows = rows.set_index("bid")
+    elif isinstance(rows.index, pd.RangeIndex):
+        raise ValueError("the first column must hold the ids, and have no name")
     if not rows.index.is_unique:
         raise ValueError("an id is repeated")
     return rows
@@ -80,10 +88,16 @@ def _typed(rows: pd.DataFrame, dataset: str, split: str) -> pa.Table:
     if gaps.any(axis=None):
         row, column = np.argwhere(gaps)[0]
         raise ValueError(f"the row with id {rows.index[row]} has no finite {given[column]!r}")
-    if "Material" in rows and (unknown := set(rows["Material"]) - set(FRAME_MATERIALS)):
-        raise ValueError(f"the material {unknown.pop()!r} is not one of {FRAME_MATERIALS}")
+    for name in set(_LEVELS) & set(rows):
+        if unknown := set(rows[name]) - set(_LEVELS[name]):
+            raise ValueError(f"the {name} {unknown.pop()!r} is not one of {_LEVELS[name]}")
+    for name in set(_POSITIVE) & set(rows):
+        if len(bad := rows.index[rows[name] <= 0]):
+            raise ValueError(f"the row with id {bad[0]} has a {name!r} that is not above 0")
     if dataset == "usability":
         rating = rows["rating"].astype(float)
+        if not rating.between(0, 1).all():
+            raise ValueError("a rating is not a share between 0 and 1")
         agreed = np.maximum(rating, 1 - rating) >= CONSENSUS_SHARE
         rows["usable"] = (rating > 0.5).astype("boolean").where(agreed)
     return pa.table([pa.array(rows[f.name]).cast(f.type) for f in schema], schema=schema)
