@@ -20,6 +20,7 @@ from .tasks import job_task, publish_task
 
 MOST_FAILURES = 10  # beyond this the fault is not a shard's own, so no more are started
 _POLL_S = 1.0
+_WORKER_START_S = 60.0
 
 
 class Dispatcher:
@@ -85,6 +86,7 @@ class Dispatcher:
         try:
             state: Any = future.result()
             self.plan.finish(job, state.result())
+            return
         except distributed.KilledWorker:
             if job in self.retried:
                 self.plan.failures[job] = (
@@ -97,6 +99,7 @@ class Dispatcher:
             self.plan.failures[job] = str(error)
         except Exception as error:
             self.plan.failures[job] = f"{type(error).__name__}: {error}"
+        self.progress.undone(job)
 
     def _survey_workers(self) -> None:
         now = time.monotonic()
@@ -110,9 +113,9 @@ class Dispatcher:
         )
         if workers:
             self.workers_seen_at = now
-        elif now - self.workers_seen_at > self.settings.stall_seconds:
+        elif now - self.workers_seen_at > max(self.settings.stall_seconds, _WORKER_START_S):
             raise BikeforgeError(
-                f"The Dask cluster has had no worker for {self.settings.stall_seconds} s "
+                f"The Dask cluster has had no worker for {now - self.workers_seen_at:.0f} s "
                 "(--stall-seconds). Finished work is kept for the next build."
             )
 

@@ -44,6 +44,10 @@ class Progress:
             if job in self._sizes and done > self._done[job]:
                 self._done[job], self._last_at[stage] = done, now
 
+    def undone(self, job: Job) -> None:
+        with self._lock:
+            del self._done[job]
+
     def settled(self, jobs: Collection[Job]) -> None:
         for job, size in self._sizes.items():
             if job in jobs and self._done[job] < size:
@@ -60,5 +64,6 @@ class Progress:
         total = self._totals[stage]
         if not done or stage not in SHARD_TABLES.values():
             return StageProgress(stage, done, total, None, None)
-        rate = done / max(self._last_at[stage] - self._first_at[stage], 0.1)
+        until = self._last_at[stage] if done == total else time.monotonic()
+        rate = done / max(until - self._first_at[stage], 0.1)
         return StageProgress(stage, done, total, rate, (total - done) / rate)

@@ -8,6 +8,7 @@ import subprocess
 from contextlib import suppress
 
 import httpx
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -78,7 +79,7 @@ def test_an_interrupted_build_resumes_to_the_same_data(
 def cancel_a_deployment_run(shell, sabotage, *parameters):
     server = shell.serve(sabotage=sabotage)
     shell.run("prefect", "deployment", "run", "build-synthetic/all", *parameters)
-    shell.paused_pid()
+    paused_pid = shell.paused_pid()
     api = shell.env["PREFECT_API_URL"]
     (run,) = httpx.post(
         f"{api}/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}
@@ -87,7 +88,7 @@ def cancel_a_deployment_run(shell, sabotage, *parameters):
     shell.until(
         lambda: httpx.get(f"{api}/flow_runs/{run['id']}").json()["state_type"] == "CANCELLED"
     )
-    shell.until(lambda: [process.pid for process in shell.processes()] == [server.pid], seconds=60)
+    shell.until(lambda: not psutil.pid_exists(paused_pid), seconds=60)
     server.terminate()
     server.wait(60)
     del shell.env["PREFECT_API_URL"]
