@@ -41,7 +41,7 @@ def published_table(folder: Path, dataset: str, split: str) -> pa.Table:
         names = [pattern.format(split) for pattern in _FILES[dataset]]
     try:
         parts = [_read(source_file(folder, name)) for name in names]
-        return _typed(pd.concat(parts, axis=1).rename(columns=_RENAMED), dataset, split)
+        return _typed(pd.concat(parts, axis=1), dataset, split)
     except BikeforgeError:
         raise
     except (ValueError, TypeError, pa.ArrowException) as error:
@@ -66,7 +66,7 @@ def text_prompts(folder: Path) -> list[str]:
 
 
 def _read(path: Path) -> pd.DataFrame:
-    rows = read_table(path)
+    rows = read_table(path).rename(columns=str.lower)
     if "bid" in rows:  # the usability files' name for the id
         rows = rows.set_index("bid")
     elif isinstance(rows.index, pd.RangeIndex):
@@ -78,12 +78,14 @@ def _read(path: Path) -> pd.DataFrame:
 
 def _typed(rows: pd.DataFrame, dataset: str, split: str) -> pa.Table:
     schema = SCHEMAS[dataset]
-    rows = rows.assign(id=rows.index, split=split)
+    spellings = {name.lower(): name for name in schema.names} | _RENAMED
+    rows = rows.rename(columns=spellings).assign(id=rows.index, split=split)
     given = [name for name in schema.names if name != "usable"]
     if missing := [name for name in given if name not in rows]:
         raise ValueError(f"there is no column {missing[0]!r}")
-    if rows.empty:
-        raise ValueError("there are no rows")
+    for name in given:
+        if schema.field(name).type != pa.string():
+            rows[name] = pd.to_numeric(rows[name], errors="coerce")
     gaps = rows[given].isna() | rows[given].isin([np.inf, -np.inf])
     if gaps.any(axis=None):
         row, column = np.argwhere(gaps)[0]

@@ -46,7 +46,9 @@ def test_the_authors_layout_and_resaved_files_read_the_same(made_up):
     before = prepare_sources(made_up).tables
     (made_up / "datasets").mkdir()
     for path in made_up.glob("*.csv"):
-        (made_up / "datasets" / path.name).write_text(path.read_text().replace(",", ";"))
+        (made_up / "datasets" / path.name).write_text(
+            path.read_text().replace(",", ";").replace("Stack", "STACK")
+        )
         path.unlink()
     edit_path = made_up / "datasets" / "aero_Y_train.csv"
     header, *lines = edit_path.read_text().splitlines()
@@ -60,7 +62,7 @@ def test_the_authors_layout_and_resaved_files_read_the_same(made_up):
         ("aero_Y_test", lambda rows: rows[1:], "id 1019 has no finite 'drag'"),
         ("aero_X_test", lambda rows: rows.drop(columns="hip_x"), "no column 'hip_x'"),
         ("aero_X_test", lambda rows: pd.concat([rows, rows]), "an id is repeated"),
-        ("aero_X_test", lambda rows: rows.assign(hip_y="high"), "high"),
+        ("aero_X_test", lambda rows: rows.assign(hip_y="high"), "no finite 'hip_y'"),
         ("validity_X_test", lambda rows: rows.assign(Material="Oak"), "'Oak' is not one of"),
         ("structure_Y_test", lambda rows: rows.assign(Mass=0), "'Mass' that is not above 0"),
         ("usability_cont_y_test", lambda rows: rows * 100, "not a share"),
