@@ -6,6 +6,8 @@ REFERENCE_SCORES holds the authors' `criteria_may.parquet` and their `submission
 """
 
 import argparse
+import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -41,8 +43,9 @@ THEIR_REFERENCE_POINT = (1, 29.64, 197.3, 807.8, 843.5, 0.0542, 36.19, 12.72, 41
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = (header, ["---"] + ["---:"] * (len(header) - 1), *rows)
     print(f"### {title}\n")
-    for row in (header, ["---"] + ["---:"] * (len(header) - 1), *rows):
+    for row in lines:
         print(f"| {' | '.join(row)} |")
     print()
 
@@ -54,7 +57,9 @@ def rescored(
         designs = pd.read_parquet(folder / f"{file}.parquet")
         if (index := folder / f"{file}_condition_index.csv").exists():
             designs["condition"] = pd.read_csv(index)["condition_index"]
+        start = time.process_time()
         ours = benchmark.score(designs, case=case)
+        print(f"{file}: {time.process_time() - start:.1f} CPU s", file=sys.stderr)
         yield [
             name,
             f"{ours.designs:,}",
