@@ -2,14 +2,12 @@
 
 import hashlib
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pooch
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -17,7 +15,7 @@ from .. import geometry, models, renderers
 from ..models.clip import load_clip
 from ..schemas.encoding import to_one_hot
 from ..schemas.errors import BikeforgeError
-from ..schemas.sources.files import CACHE_VARIABLE
+from ..schemas.sources.files import cache_folder
 from ..schemas.tables import read_table, write_table
 
 BATCH_DESIGNS = 100
@@ -30,12 +28,13 @@ def render_embeddings(designs: pa.Table, clip_model: str) -> NDArray[np.float32]
 
     The result is cached on disk until the designs, the drawing code or the CLIP model change.
     """
-    cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")).expanduser()
-    file = cache / "targets" / f"{_cache_key(designs, clip_model)}.npy"
+    file = cache_folder() / "targets" / f"{_cache_key(designs, clip_model)}.npy"
     with suppress(BikeforgeError):  # absent or damaged
         return read_table(file).to_numpy(np.float32)
-    log.warning("Drawing and embedding %d real designs, once; this takes a while.", len(designs))
-    clip = load_clip(clip_model)
+    log.warning(
+        "Drawing and embedding %d designs as targets, once; this takes a while.", len(designs)
+    )
+    clip = load_clip(clip_model, exact=True)  # so that scores are the same on every machine
     batches = designs.to_batches(BATCH_DESIGNS)
     embeddings = np.concatenate([clip.embed_images(list(_pngs(batch))) for batch in batches])
     try:

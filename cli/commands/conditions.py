@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..scoring_options import NEW_FILE, PROTOCOL, models_option, sources_option
+from ..options import NEW_FILE, PROTOCOL, models_option, sources_option
 
 
 @click.command()

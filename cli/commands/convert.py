@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..scoring_options import EXISTING_FILE, sources_option
+from ..options import EXISTING_FILE, sources_option
 
 
 @click.command()

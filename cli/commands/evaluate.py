@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..scoring_options import (
+from ..options import (
     EXISTING_FILE,
     NEW_FILE,
     device_option,

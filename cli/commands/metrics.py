@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..scoring_options import NEW_FILE, models_option, sources_option
+from ..options import NEW_FILE, models_option, sources_option
 
 SPACE_TABLES = {"parameter": "designs", "performance": "criteria", "clip": "embeddings"}
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..scoring_options import sources_option
+from ..options import sources_option
 
 
 @click.command()

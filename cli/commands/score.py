@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ..scoring_options import (
+from ..options import (
     NEW_FILE,
     PROTOCOL,
     device_option,

@@ -43,6 +43,12 @@ SHA256 = {
 }  # fmt: skip
 
 
+def cache_folder() -> Path:
+    import pooch
+
+    return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")).expanduser()
+
+
 def source_folder(spec: str | Path) -> Path:
     """The folder that holds the source tables. `spec` is a folder, or "public" to download them."""
     return _locate(spec, [name for name in SHA256 if name != TEMPLATE])
@@ -75,7 +81,7 @@ def _download(names: Iterable[str]) -> Path:
     import pooch
     import requests
 
-    cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")) / "sources"
+    cache = cache_folder() / "sources"
     base_url = (os.environ.get(URL_VARIABLE) or PUBLIC_URL).rstrip("/")
     downloader: Any = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_S)
     for name in names:

@@ -1,4 +1,4 @@
-"""The options that the scoring commands share."""
+"""The options that several commands share."""
 
 from pathlib import Path
 

@@ -1,0 +1,1 @@
+"""The methods that the benchmark compares, and the metrics paper's studies."""
