@@ -19,6 +19,12 @@ models_option = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A build's models/ folder, instead of the shipped models.",
 )
+template_option = click.option(
+    "--template",
+    type=EXISTING_FILE,
+    show_default="the public one, from --sources",
+    help="A BikeCAD file to supply the keys that a design does not set.",
+)
 device_option = click.option("--device", default="cpu", help="cpu, cuda, cuda:N or auto.")
 PROTOCOL = click.Choice(["conditional", "unconditional"], case_sensitive=False)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..scoring.criteria import CRITERIA_VERSION
+
 MAX_SHARDS = 20_000
 SOURCE_SURROGATES = ("structure", "drag", "validity", "usability")
 
@@ -27,7 +29,9 @@ STEPS: dict[str, Step] = {
     "render": Step(1, ("cad",), ("rasteriser",), table="images"),
     "embed": Step(1, ("render",), ("clip_model",), table="embeddings", uses_gpu=True),
     "evaluate": Step(
-        1, ("generate", "train.structure", "train.validity", "train.usability"), table="criteria"
+        CRITERIA_VERSION,
+        ("generate", "train.structure", "train.validity", "train.usability"),
+        table="criteria",
     ),
     "train.embedding": Step(1, ("generate", "embed"), ("seed",), uses_gpu=True),
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..options import EXISTING_FILE, sources_option
+from ..options import sources_option, template_option
 
 
 @click.command()
@@ -16,12 +16,7 @@ from ..options import EXISTING_FILE, sources_option
     required=True,
     help="A table (.csv, .tsv, .parquet, .xlsx or .npy), a .bcad, or a folder for many .bcad.",
 )
-@click.option(
-    "--template",
-    type=EXISTING_FILE,
-    show_default="the public one, from --sources",
-    help="A BikeCAD file to supply the keys that a design does not set.",
-)
+@template_option
 @sources_option
 def convert(files: tuple[str, ...], to: Path, template: Path | None, sources: str) -> None:
     """Convert between .bcad files and tables of designs."""

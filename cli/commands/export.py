@@ -2,19 +2,14 @@ from pathlib import Path
 
 import click
 
-from ..options import EXISTING_FILE, sources_option
+from ..options import sources_option, template_option
 
 
 @click.command()
 @click.argument("out")
 @click.option("--id", "ids", type=int, multiple=True, required=True, help="Repeat it for more.")
 @click.option("--to", "folder", type=click.Path(file_okay=False, path_type=Path), required=True)
-@click.option(
-    "--template",
-    type=EXISTING_FILE,
-    show_default="the public one, from --sources",
-    help="A BikeCAD file to supply the keys that a design does not set.",
-)
+@template_option
 @sources_option
 def export(
     out: str, ids: tuple[int, ...], folder: Path, template: Path | None, sources: str
