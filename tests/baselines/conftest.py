@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from bikeforge.baselines.task import Task
+from bikeforge.geometry.rider import USE_CASES
+from bikeforge.models.generator import Generator
+from bikeforge.models.store import SHIPPED_MODELS
+from bikeforge.scoring import Conditions, Evaluator, Rider
+from bikeforge.scoring.criteria import OBJECTIVE_NAMES
+
+
+def random_conditions(count, seed):
+    random = np.random.default_rng(seed)
+    riders_mm = np.array(list(vars(Rider()).values())) * random.uniform(0.93, 1.07, (count, 6))
+    use_cases = random.choice(USE_CASES, count)
+    return Conditions(riders_mm, use_cases, embedding=random.normal(size=(count, 512)))
+
+
+@pytest.fixture(scope="session")
+def evaluator():
+    return Evaluator()
+
+
+@pytest.fixture(scope="session")
+def training_designs():
+    """500 of the shipped generator's designs, which stand in for the real ones."""
+    return Generator.load(SHIPPED_MODELS / "generator").designs(0, 0, 500)[0]
+
+
+@pytest.fixture(scope="session")
+def reference_point(evaluator, training_designs):
+    objectives = evaluator(training_designs, random_conditions(len(training_designs), 1)).objectives
+    return dict(zip(OBJECTIVE_NAMES, objectives.amax(0).tolist(), strict=True))
+
+
+@pytest.fixture
+def make_task(evaluator, training_designs, reference_point, tmp_path):
+    """Makes a `Task` that needs no source tables and no CLIP. Other keywords replace its fields."""
+
+    def make(count=20, conditional=True, budget_s=2.0, seed=0, **fields):
+        conditions = random_conditions(count if conditional else 1, 2)
+        workspace = tmp_path / "workspace"
+        workspace.mkdir(exist_ok=True)
+        defaults = dict(
+            conditions=conditions,
+            training_designs=training_designs,
+            training_conditions=lambda n: random_conditions(n, 3) if conditional else conditions,
+            evaluator=evaluator,
+            reference_point=reference_point,
+            workspace=workspace,
+        )
+        return Task(count=count, budget_s=budget_s, seed=seed, **defaults | fields)
+
+    return make
