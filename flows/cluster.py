@@ -62,9 +62,10 @@ def local_cluster(workers: int, gpus: list[str]) -> Iterator[str]:
     specs = {f"cpu-{index}": worker(CPU, {}) for index in range(workers)}
     specs |= {f"gpu-{gpu}": worker(GPU, {"CUDA_VISIBLE_DEVICES": gpu}) for gpu in gpus}
     scheduler = {"cls": Scheduler, "options": listen | {"port": 0}}
+    start: Any = SpecCluster  # its hints describe only the asynchronous use
     with (
         dask.config.set(_CONFIG),
-        SpecCluster(specs, scheduler, silence_logs=logging.CRITICAL) as cluster,
+        start(specs, scheduler, silence_logs=logging.CRITICAL) as cluster,
     ):
         try:
             yield cluster.scheduler_address

@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 import distributed
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from ..pipeline.plan import Order, Plan
 from ..pipeline.progress import Progress

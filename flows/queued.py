@@ -49,9 +49,9 @@ def _from_api() -> list[tuple[str, datetime | None]]:
     flows = FlowFilter.model_validate({"name": {"any_": [FLOW_NAME]}})
     scheduled = FlowRunFilter.model_validate({"state": {"type": {"any_": ["SCHEDULED"]}}})
     with get_client(sync_client=True) as client:
-        polled = {d.id: d.last_polled for d in client.read_deployments(flow_filter=flows)}
+        deployments = client.read_deployments(flow_filter=flows)
         runs = client.read_flow_runs(flow_filter=flows, flow_run_filter=scheduled)
-    return [(run.name, polled[run.deployment_id]) for run in runs if run.deployment_id in polled]
+    return [(r.name, d.last_polled) for r in runs for d in deployments if d.id == r.deployment_id]
 
 
 def _from_database(file: Path) -> list[tuple[str, datetime | None]]:

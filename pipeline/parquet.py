@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,14 +21,13 @@ def write_parquet(path: Path, row_groups: Iterable[pa.Table]) -> None:
     light = [name for name in names if name not in _BULKY]
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")  # whatever is called *.parquet is whole
+    by_column: dict[str, Any] = {
+        "compression": {name: "zstd" for name in names if name not in _INCOMPRESSIBLE},
+        "use_dictionary": light,
+        "write_statistics": light,
+    }
     with pq.ParquetWriter(
-        partial,
-        first.schema,
-        compression={name: "zstd" for name in names if name not in _INCOMPRESSIBLE},
-        use_dictionary=light,
-        write_statistics=light,
-        write_page_index=True,
-        write_page_checksum=True,
+        partial, first.schema, write_page_index=True, write_page_checksum=True, **by_column
     ) as writer:
         for table in chain([first], row_groups):
             writer.write_table(table)

@@ -1,13 +1,17 @@
+from functools import partial
+
 import pandas as pd
 import pytest
 import torch
 from click.testing import CliRunner
 
 from bikeforge.cli.main import main
-from bikeforge.models import refit
+from bikeforge.models import generator, refit, surrogates
 from bikeforge.models.generator import Generator
 from bikeforge.models.store import SHIPPED_MODELS, model_digest, read_config
 from bikeforge.models.surrogates import SURROGATE_NAMES, fit_surrogate
+from bikeforge.pipeline import load
+from bikeforge.pipeline.verify import verify
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.sources import prepare_sources
 
@@ -76,3 +80,29 @@ def test_bad_requests_are_refused_before_any_fit(made_up, tmp_path):
     assert not (tmp_path / "models").exists()
     with pytest.raises(BikeforgeError, match="seed"):
         fit_surrogate("drag", prepare_sources(made_up), tmp_path, seed=-1)
+
+
+def test_a_build_with_sources_publishes_them_and_fits_every_model(
+    made_up, tmp_path, build, small, monkeypatch
+):
+    fitted_on = []
+
+    def fit_generator(designs, seed):
+        fitted_on.append(len(designs))
+        return Generator.load(SHIPPED_MODELS / "generator")
+
+    monkeypatch.setattr(generator, "fit_generator", fit_generator)
+    monkeypatch.setattr(surrogates, "fit_surrogate", partial(fit_surrogate, effort=0.05))
+    out = tmp_path / "out"
+    build(out, sources=str(made_up), **small)
+    assert load(out, "real_designs").to_pandas()["split"].value_counts()["train"] == fitted_on[0]
+    assert fitted_on[0] <= 80
+    for name in SURROGATE_NAMES:
+        assert model_digest(out / "models" / name) != model_digest(SHIPPED_MODELS / name)
+    assert verify(str(out)).damage == []
+    assert build(out) == set()
+    assert build(out, stages="train.drag", force=True) == {"train.drag"}
+
+    table = made_up / "bike_bench_mixed_modality_test.csv"
+    build(tmp_path / "own", fit_on=str(table), stages="generate", **small)
+    assert fitted_on[1:] == [20]
