@@ -1,14 +1,17 @@
 """The one interface of a method: a function from a `Task` to designs."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ..scoring import Conditions, Evaluator
+if TYPE_CHECKING:  # so that naming and planning runs needs no torch
+    from ..scoring import Conditions, Evaluator
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,12 @@ class Task:
     workspace: Path
     """A folder that survives an interruption, for a method that resumes."""
     started_s: float = field(default_factory=time.monotonic)
+    excused_s: Callable[[], float] = lambda: 0.0
+    """The time since the start that went on one-off preparation, and is outside the budget."""
 
     @property
     def seconds_left(self) -> float:
-        return self.budget_s - (time.monotonic() - self.started_s)
+        return self.budget_s + self.excused_s() - (time.monotonic() - self.started_s)
 
 
 Method = Callable[[Task], Any]

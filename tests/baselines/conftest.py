@@ -1,11 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from bikeforge.baselines.task import Task
 from bikeforge.geometry.rider import USE_CASES
 from bikeforge.models.generator import Generator
 from bikeforge.models.store import SHIPPED_MODELS
-from bikeforge.scoring import Conditions, Evaluator, Rider
+from bikeforge.scoring import Benchmark, Conditions, Evaluator, Rider, targets
 from bikeforge.scoring.criteria import OBJECTIVE_NAMES
 
 
@@ -52,3 +53,34 @@ def make_task(evaluator, training_designs, reference_point, tmp_path):
         return Task(count=count, budget_s=budget_s, seed=seed, **defaults | fields)
 
     return make
+
+
+class NoiseClip:
+    def embed_images(self, pictures):
+        return np.random.default_rng(0).normal(size=(len(pictures), 512)).astype(np.float32)
+
+
+@pytest.fixture(scope="session")
+def small_sources(tmp_path_factory, training_designs):
+    """Tables of 12 training and 5 test designs, and in `cache` their targets, which are noise."""
+    folder, designs = tmp_path_factory.mktemp("small-sources"), training_designs.to_pandas()
+    designs[:12].to_csv(folder / "bike_bench_mixed_modality.csv")
+    designs[12:17].to_csv(folder / "bike_bench_mixed_modality_test.csv")
+    limbs = [name.removesuffix("_mm") for name in vars(Rider())]
+    contacts_m = dict.fromkeys(["hand_x", "hand_y", "hip_x", "hip_y", "crank_length"], 0.4)
+    for seed, split in enumerate(["train", "test"]):
+        riders = pd.DataFrame(random_conditions(6, seed).riders_mm / 1000, columns=limbs)
+        riders.assign(**contacts_m).to_csv(folder / f"aero_X_{split}.csv")
+        riders.assign(drag=20.0)[["drag"]].to_csv(folder / f"aero_Y_{split}.csv")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BIKEFORGE_CACHE", str(folder / "cache"))
+        patch.setattr(targets, "load_clip", lambda *_, **__: NoiseClip())
+        benchmark = Benchmark(folder)
+        benchmark.conditions(), benchmark.training_conditions(1)
+    return folder
+
+
+@pytest.fixture
+def sources(small_sources, monkeypatch):
+    monkeypatch.setenv("BIKEFORGE_CACHE", str(small_sources / "cache"))
+    return small_sources
