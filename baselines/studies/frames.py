@@ -1,0 +1,183 @@
+"""The frame problem: FRAMED's frames, judged by the structure and validity surrogates."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ...geometry.buildable import buildability_checks
+from ...geometry.checks import closed_form_checks
+from ...geometry.frame import solve_frame
+from ...models.store import SHIPPED_MODELS, model_digest
+from ...models.surrogates import STRUCTURE_OUTPUTS, StructureSurrogate, ValiditySurrogate
+from ...models.surrogates.frames import (
+    FRAME_INPUTS,
+    WALLED_TUBES,
+    design_to_frame,
+    frame_inputs,
+    positions,
+)
+from ...models.surrogates.layers import Ensemble, Standardiser
+from ...models.surrogates.training import Schedule, columns, is_train, train
+from ...schemas.parameters import ONE_HOT_NAMES
+from ...schemas.sources import prepare_sources, source_folder
+from ...schemas.sources.columns import FRAME_MATERIALS, FRAME_PARAMETERS, STRUCTURE_FIELDS
+from ...scoring import metrics
+from ...scoring.metrics.inputs import Floats
+from .problem import DESIGNS, Guide, Problem
+
+# Each of the six outputs: mass, three compliances and two safety factors. The paper gives ten
+# priorities, so a compliance has the sum of those of the displacements that it averages.
+MAXIMISED = np.array([name.endswith("safety_factor") for name in STRUCTURE_OUTPUTS])
+PRIORITY = (3.0, 4.0, 2.0, 2.0, 4.0, 4.0)
+DECAY = (2.0, 4.0, 4.0, 4.0, 4.0, 4.0)
+TARGET_QUANTILE = 0.75
+
+VERDICTS = ("predicted_valid", "sound_geometry", "within_data")
+# The checks that read nothing but the frame.
+GEOMETRY_CHECKS = (
+    "lower_extension_too_long",
+    "extensions_overlap",
+    "drop_exceeds_chain_stay",
+    "down_tube_too_short",
+    "wall_too_thick",
+    "head_tube_behind_seat_tube",
+    "joint_below_seat_tube",
+    "top_tube_misses_seat_tube",
+    "top_tube_misses_head_tube",
+    "down_tube_misses_head_tube",
+    "chain_stays_cross",
+)
+MATERIALS, FLAGS = positions(FRAME_MATERIALS), positions(("SSB_Include", "CSB_Include"))
+WALLS = torch.tensor(positions(f"{tube} Thickness" for tube in WALLED_TUBES))
+
+REGRESSOR_WIDTHS = (128, 128)
+REGRESSOR_SCHEDULE = Schedule(epochs=40, batch_rows=256, learning_rate=8e-3, weight_decay=0.05)
+
+
+def frames_problem(sources: str | Path, models: Path | None = None) -> Problem:
+    """The training frames of `frame_structure`. Its test frames stand for a perfect model."""
+    folder = Path(models or SHIPPED_MODELS)
+    structure = StructureSurrogate.load(folder / StructureSurrogate.NAME)
+    validity = ValiditySurrogate.load(folder / ValiditySurrogate.NAME)
+    table = prepare_sources(source_folder(sources)).tables[StructureSurrogate.DATASET]
+    in_train, every_design = is_train(table), with_log_walls(frame_inputs(table))
+    designs, test_designs = every_design[in_train], every_design[~in_train].numpy()
+    results = columns(table, [field.name for field in STRUCTURE_FIELDS])[in_train]
+    to_frames = partial(nearest_frames, lowest=designs.amin(0), highest=designs.amax(0))
+
+    def describe(rows: Floats) -> pd.DataFrame:
+        frames = to_frames(torch.from_numpy(rows))
+        numbers = torch.cat([frames, structure.from_frames(frames)], 1).numpy()
+        return pd.DataFrame(numbers, columns=pd.Index(FRAME_INPUTS + STRUCTURE_OUTPUTS)).assign(
+            predicted_valid=(validity.from_frames(frames) <= 0.5).numpy(),
+            sound_geometry=has_sound_geometry(frames.numpy()),
+            within_data=~structure.frames_outside(frames).numpy(),
+        )
+
+    low, high = np.quantile(results, [1 - TARGET_QUANTILE, TARGET_QUANTILE], axis=0)
+    goal = {"target": np.where(MAXIMISED, high, low), "priority": PRIORITY, "decay": DECAY}
+    content = hashlib.sha256(torch.cat([designs, results], 1).numpy().tobytes()).hexdigest()
+    return Problem(
+        name="frames",
+        designs=designs.numpy(),
+        unseen=lambda seed: np.random.default_rng(seed).permutation(test_designs)[:DESIGNS],
+        describe=describe,
+        data=describe(designs.numpy()),
+        options=goal
+        | {
+            "objectives": STRUCTURE_OUTPUTS,
+            "maximise": np.array(STRUCTURE_OUTPUTS)[MAXIMISED].tolist(),
+            "ignore": VERDICTS,
+            "standardise": True,
+        },
+        guide=_guide(designs, results, to_frames, validity, goal),
+        gan_widths=(128, 128, 128),
+        batch_rows=64,
+        annealed=True,
+        digest=content + model_digest(folder / ValiditySurrogate.NAME),
+    )
+
+
+def with_log_walls(frames: Tensor) -> Tensor:
+    """Frames as the GANs learn them. On a plain scale, they would make walls thinner than zero."""
+    return frames.index_copy(1, WALLS, frames[:, WALLS].log())
+
+
+def nearest_frames(designs: Tensor, lowest: Tensor, highest: Tensor) -> Tensor:
+    """A GAN's rows as frames: within bounds, of one material, and each bridge there or not.
+
+    Gradients pass straight through the rounding, so a blend of materials gains a GAN nothing.
+    """
+    held = designs.detach().clamp(lowest, highest)
+    chosen = designs[:, MATERIALS].argmax(1)
+    held[:, MATERIALS] = functional.one_hot(chosen, len(MATERIALS)).to(held.dtype)
+    held[:, FLAGS] = held[:, FLAGS].round()
+    held = held + (designs - designs.detach())
+    return held.index_copy(1, WALLS, held[:, WALLS].exp())
+
+
+def has_sound_geometry(frames: Floats) -> np.ndarray:
+    """Whether each frame's tubes have bores and meet each other."""
+    scales = design_to_frame().numpy()
+    design = defaultdict(lambda: np.zeros(len(frames)))
+    for column, name in FRAME_PARAMETERS.items():
+        index = FRAME_INPUTS.index(column)
+        design[name] = frames[:, index] / scales[ONE_HOT_NAMES.index(name), index]
+    frame = solve_frame(design)
+    checks = closed_form_checks(design, frame) | buildability_checks(design, frame)
+    return np.all([checks[name] <= 0 for name in GEOMETRY_CHECKS], axis=0)
+
+
+class Regressor:
+    """A small network fitted to the simulations, so that no GAN is guided by its own judge."""
+
+    def __init__(self, frames: Tensor, results: Tensor) -> None:
+        self.standardise = Standardiser(frames.shape[1])
+        self.standardise.fit(with_log_walls(frames))
+        logs = results.log().float()
+        self.centre, self.spread = logs.mean(0), logs.std(0)
+        self.network = Ensemble(1, (frames.shape[1], *REGRESSOR_WIDTHS, results.shape[1]))
+        labels = (logs - self.centre) / self.spread
+
+        def loss(rows: Tensor) -> Tensor:
+            return functional.smooth_l1_loss(self.scores(frames[rows[0]]), labels[rows[0]])
+
+        train(self.network, loss, torch.arange(len(frames)), REGRESSOR_SCHEDULE, 1.0, seed=0)
+        self.network.requires_grad_(False)
+
+    def scores(self, frames: Tensor) -> Tensor:
+        """The logarithm of each result, in standard deviations from the data's mean."""
+        return self.network(self.standardise(with_log_walls(frames)))[0]
+
+    def results(self, frames: Tensor) -> Tensor:
+        return (self.scores(frames) * self.spread + self.centre).exp()
+
+
+def _guide(
+    data: Tensor,
+    results: Tensor,
+    to_frames: Callable[[Tensor], Tensor],
+    validity: ValiditySurrogate,
+    goal: dict[str, Any],
+) -> Guide:
+    regressor = cache(lambda: Regressor(to_frames(data), results))  # a resumed run may not need it
+    signs = torch.from_numpy(np.where(MAXIMISED, 1, -1))
+
+    def merits(designs: Tensor) -> Tensor:
+        return (signs * regressor().scores(to_frames(designs))).sigmoid()
+
+    def achievement(designs: Tensor) -> Tensor:
+        frames = to_frames(designs)
+        index = metrics.dtai(regressor().results(frames), maximise=MAXIMISED, **goal)
+        return index * (1 - validity.from_frames(frames))
+
+    return Guide(merits=merits, achievement=achievement, dpp_weight=0.5)
