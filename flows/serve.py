@@ -1,13 +1,14 @@
-"""Serves the flow as deployments: `all`, and one per stage."""
+"""Serves the flows as deployments: `all`, one per stage, and the leaderboard."""
 
 import asyncio
 from collections.abc import Callable
 
-from prefect.deployments.runner import EntrypointType
 from prefect.runner import Runner
+from prefect.types.entrypoint import EntrypointType
 
 from ..pipeline.steps import STAGES
 from .build import build_synthetic
+from .leaderboard import leaderboard
 from .queued import POLL_SECONDS
 from .server import lasting_api
 
@@ -24,5 +25,11 @@ def serve(port: int, sources: str | None, announce: Callable[[str], None]) -> No
             runner.add_flow(
                 build_synthetic, name, parameters=values, entrypoint_type=EntrypointType.MODULE_PATH
             )
+        runner.add_flow(
+            leaderboard,
+            "run",
+            parameters={"sources": sources} if sources else {},
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
         announce(url)
         asyncio.run(runner.start())
