@@ -36,7 +36,8 @@ class Genes:
     def random(self, count: int, random: np.random.Generator) -> Matrix:
         rows = random.uniform(self.low, self.high, (count, len(self.low)))
         whole = _CHOICES + COUNT_COLUMNS
-        rows[:, whole] = random.integers(self.low[whole], self.high[whole] + 1, (count, len(whole)))
+        low, high = self.low[whole].astype(int), self.high[whole].astype(int)
+        rows[:, whole] = random.integers(low, high, (count, len(whole)), endpoint=True)
         return rows
 
     def one_hot(self, rows: Matrix) -> Matrix:

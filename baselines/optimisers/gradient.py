@@ -22,6 +22,7 @@ LEAST_PREFERENCE = 0.01
 FIRST_RATE, LAST_RATE = 0.03, 0.001  # Adam's step, as a share of each parameter's range
 # A short memory, or one penalised step would shrink the next thousand.
 ADAM_BETAS = (0.9, 0.9)
+STEPS_PER_WEIGHING = 4  # EPO's weights cost ten backward passes, and change slowly
 SEARCH_SHARE = 0.9  # of the time; the rest is for handing out
 
 
@@ -69,7 +70,8 @@ def _descend(
     adam = torch.optim.Adam([positions], betas=ADAM_BETAS)
     best = low.lerp(high, positions.detach())
     least_violation = least_cost = torch.full((members,), torch.inf)
-    for progress in paced(task, most_steps, SEARCH_SHARE):
+    weights = preferences
+    for step, progress in enumerate(paced(task, most_steps, SEARCH_SHARE)):
         designs = low.lerp(high, positions)
         scaled = task.evaluator(designs, conditions).values.cpu() / scales
         objectives = scaled[:, :objective_count]
@@ -81,7 +83,8 @@ def _descend(
             least_cost = cost.where(better, least_cost)
             least_violation = violation.where(better, least_violation)
 
-        weights = weigh(preferences, objectives, positions)
+        if step % STEPS_PER_WEIGHING == 0:
+            weights = weigh(preferences, objectives, positions)
         adam.zero_grad()
         ((weights * objectives).sum() + PENALTY_WEIGHT * violation.sum()).backward()
         adam.param_groups[0]["lr"] = FIRST_RATE * (LAST_RATE / FIRST_RATE) ** progress

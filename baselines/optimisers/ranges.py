@@ -11,7 +11,7 @@ TRIMMED_SHARE = 0.01
 
 
 def usual_ranges(one_hot: Matrix) -> tuple[Matrix, Matrix]:
-    """Each column's 1st and 99th percentile. A flag or level spans all that occurs, however rare."""
+    """Each column's 1st and 99th percentile. Flags and levels keep even their rare values."""
     low, high = np.quantile(one_hot, [TRIMMED_SHARE, 1 - TRIMMED_SHARE], 0, method="nearest")
     choices = [*FLAG_COLUMNS, *range(len(NUMERIC_NAMES), one_hot.shape[1])]
     low[choices], high[choices] = one_hot[:, choices].min(0), one_hot[:, choices].max(0)

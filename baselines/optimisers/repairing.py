@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ...models.generator import Generator
+from ...models.store import SHIPPED_MODELS
 from ...schemas.design_files import Matrix
 from ...schemas.encoding import to_one_hot
 from ...scoring import Conditions
@@ -23,12 +24,12 @@ SPARE_FACTOR = 1.5  # sound designs made for each one kept, if time allows
 MOST_DRAWS_FACTOR = 10
 # Shares of the time left when a stage starts. Having enough sound designs comes before all else.
 MENDING_SHARE, SPARES_SHARE, PIONEER_SHARE, FITTING_SHARE = 0.8, 0.2, 0.4, 0.95
-PULL = 0.1  # the cost of a squared standard deviation of change, against the mean scaled objective
+PULL = 0.02  # the cost of a squared standard deviation of change; a usual bike costs 1
 PIONEERS = 0.03  # share of the designs that go after hypervolume, with no pull
-TRADE_OFF_EVENNESS = 2.0  # of the Dirichlet distribution of their weights
+TRADE_OFF_EVENNESS = 0.5  # of the Dirichlet distribution of their exponents
 
 
-def repair(task: Task, fitting_steps: int = 30, pioneer_steps: int = 400) -> Matrix:
+def repair(task: Task, fitting_steps: int = 30, pioneer_steps: int = 200) -> Matrix:
     """Valid and buildable designs, fitted to their conditions, that stay like the training set."""
     workshop = Workshop(task)
     candidates = _sound_designs(task, workshop).numpy()
@@ -39,7 +40,7 @@ def repair(task: Task, fitting_steps: int = 30, pioneer_steps: int = 400) -> Mat
 
     pioneers = _push_pioneers(task, workshop, designs, pioneer_steps)
     scales = AggregateQuality.for_task(task).weights[: len(OBJECTIVE_NAMES)].cpu()
-    others = np.setdiff1d(np.arange(task.count), pioneers)
+    others = sorted(set(range(task.count)) - set(pioneers))
     for start in range(0, len(others), BATCH_DESIGNS):
         rows = others[start : start + BATCH_DESIGNS]
         schedule = paced(task, fitting_steps, FITTING_SHARE * len(rows) / (len(others) - start))
@@ -56,7 +57,7 @@ def _sound_designs(task: Task, workshop: Workshop) -> Tensor:
 
     With no time for enough of them, plain samples make up the count.
     """
-    generator = Generator.load(task.evaluator.folder / "generator")
+    generator = Generator.load(SHIPPED_MODELS / "generator")
     batch = min(BATCH_DESIGNS, max(task.count, 50))
     batches: list[Tensor] = []
 
@@ -101,5 +102,5 @@ def _push_pioneers(task: Task, workshop: Workshop, designs: Tensor, steps: int) 
     return rows
 
 
-def _conditions(task: Task, rows: "list[int] | np.ndarray") -> Conditions:
+def _conditions(task: Task, rows: list[int]) -> Conditions:
     return task.conditions if len(task.conditions) == 1 else task.conditions[rows]

@@ -29,12 +29,15 @@ ADJUSTABLE = (
 )
 # FRAMED's planar load is about three times as severe above this drop, and no gradient shows it.
 DEEPEST_DROP_MM = LOAD_REVERSAL_DROP_M * 1000 - 0.1
+# Thinner walls pass the safety factors, which know nothing of buckling, dents or welding.
+THINNEST_WALL_MM = 0.5
 DROP = ONE_HOT_NAMES.index("BB textfield")
+WALLS = [ONE_HOT_NAMES.index(name) for name in WALL_DIAMETERS]
 
 CLEARING_ROUNDS, CLEARANCE_MM = 4, 0.3
 MENDING_STEPS, MENDING_OVERSHOOT = 10, 0.08
 LONGEST_STEP = 1.0  # lengths of steps are in the training designs' standard deviations
-FIRST_STEP, LAST_STEP = 0.5, 0.03
+FIRST_STEP, LAST_STEP = 1.0, 0.03
 MOMENTUM = 0.6
 SAFETY_WEIGHT, SAFETY_SOFTNESS = 4.0, 0.03
 
@@ -53,6 +56,7 @@ class Workshop:
         ranges = usual_ranges(covered if len(covered) else training)
         self._low, self._high = map(torch.from_numpy, ranges)
         self._high[DROP] = self._high[DROP].clamp(max=DEEPEST_DROP_MM)
+        self._low[WALLS] = self._low[WALLS].clamp(min=THINNEST_WALL_MM)
         self._units = torch.from_numpy(training.std(0) * [n in ADJUSTABLE for n in ONE_HOT_NAMES])
 
     def evaluate(self, designs: Tensor, conditions: Conditions | None = None) -> Evaluation:
@@ -72,6 +76,7 @@ class Workshop:
         Each step is Newton's for the summed shortfall, and only unfinished designs take one.
         """
         designs = designs.clone()
+        designs[:, WALLS] = designs[:, WALLS].clamp(min=THINNEST_WALL_MM)
         sound = self.evaluate(designs).valid & _buildable(designs)
         designs[~sound, DROP] = designs[~sound, DROP].clamp(max=DEEPEST_DROP_MM)
         for _ in range(MENDING_STEPS):
