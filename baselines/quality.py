@@ -12,8 +12,12 @@ SMALLEST_WEIGHT = 1e-6
 
 
 def penalty(constraints: Tensor) -> Tensor:
-    """Linear where a scaled constraint is broken, and fading exponentially where it is met."""
-    fading = (PENALTY_SHARPNESS * constraints.clamp(max=0)).exp() / PENALTY_SHARPNESS
+    """Linear where a scaled constraint is broken, and fading exponentially where it is met.
+
+    Exactly zero has no slope. Every sound design has that `negative_parameter`, and a slope there
+    would push each value that rightly is zero, such as a count of cogs.
+    """
+    fading = (-PENALTY_SHARPNESS * (-constraints).relu()).exp() / PENALTY_SHARPNESS
     return PENALTY_SLOPE * (fading + constraints.relu())
 
 

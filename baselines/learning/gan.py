@@ -11,7 +11,11 @@ from .model import Auxiliary, Model, perceptron
 
 
 class Gan(Model):
-    """The condition is appended to the input of both networks. Train it with a momentum of 0.5."""
+    """The condition is appended to the input of both networks. Train it with a momentum of 0.5.
+
+    `blur` is the deviation of noise on all that the discriminator sees. It keeps exact values in
+    the data, such as a flag's 0 and 1, from giving every sample away.
+    """
 
     def __init__(
         self,
@@ -21,11 +25,12 @@ class Gan(Model):
         hidden: Sequence[int] = (100, 100),
         latent: int = 4,
         latent_deviation: float = 0.5,
+        blur: float = 0.0,
         paired: bool = True,
         seed: int = 0,
     ) -> None:
         super().__init__(data, conditions, paired, seed)
-        self.latent, self.latent_deviation = latent, latent_deviation
+        self.latent, self.latent_deviation, self.blur = latent, latent_deviation, blur
         leaky, extra = nn.LeakyReLU(0.2), self.condition_width
         self.generator = perceptron([latent + extra, *hidden, self.width], leaky, self.random)
         self.discriminator = perceptron([self.width + extra, *hidden, 1], leaky, self.random)
@@ -55,4 +60,6 @@ class Gan(Model):
         return self.generator(torch.cat([codes, conditions], 1))
 
     def _realism(self, samples: Tensor, conditions: Tensor) -> Tensor:
+        if self.blur:
+            samples = samples + self.blur * self._noise(*samples.shape)
         return self.discriminator(torch.cat([samples, conditions], 1))

@@ -13,8 +13,8 @@ from .model import Auxiliary, Model, perceptron
 class Vae(Model):
     """The loss is the mean squared error plus `kl_weight` times the KL divergence of a code.
 
-    The condition is appended to the input of both networks. Samples, also those for the auxiliary
-    loss, are decoded from the prior.
+    The condition is appended to the input of both networks. The auxiliary loss judges the
+    reconstructions: nothing would hold samples of the prior near the data.
     """
 
     def __init__(
@@ -41,9 +41,10 @@ class Vae(Model):
             mean, log_variance = self.encoder(torch.cat([real, conditions], 1)).chunk(2, 1)
             codes = mean + (log_variance / 2).exp() * self._noise(batch_size, self.latent)
             divergence = (mean.square() + log_variance.expm1() - log_variance).sum(1).mean() / 2
-            total = mse_loss(self._decode(codes, conditions), real) + self.kl_weight * divergence
+            rebuilt = self._decode(codes, conditions)
+            total = mse_loss(rebuilt, real) + self.kl_weight * divergence
             if auxiliary and progress >= auxiliary.start:
-                return total + auxiliary.loss(self._generate(conditions), rows)
+                return total + auxiliary.loss(rebuilt, rows)
             return total
 
         return {nn.ModuleList([self.encoder, self.decoder]): loss}
