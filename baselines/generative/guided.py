@@ -11,8 +11,8 @@ from .augmented import DDPM
 from .budget import seconds_for, usable_seconds
 from .problem import Problem
 
-GUIDED_STEPS = 25  # the last ones; what is done before them, the noise undoes
-STRENGTH = 2.0
+GUIDED_STEPS = 25  # the last ones, at most
+TOTAL_STRENGTH, GREATEST_STRENGTH = 300.0, 24.0  # of all guided steps together, and of one
 GUIDANCE_SHARE = 0.65  # of the time, at most
 BATCH_ROWS = 256
 
@@ -29,10 +29,15 @@ def oa_ddpm_guided(task: Task) -> pa.Table:
 
 
 class _Guide:
-    """Guides a step if there is time to guide all later ones too, since those matter most."""
+    """Guides a step if there is time to guide all later ones too. Fewer steps each pull harder.
+
+    The pull falls with the noise. The last estimates go almost unchanged into the result, and a
+    long move there would overshoot.
+    """
 
     def __init__(self, problem: Problem, task: Task, sampling_s: float) -> None:
         self._problem, self._task, self._sampling_s = problem, task, sampling_s
+        self._guided_steps = 0
         self.pass_s = seconds_for(task, lambda count: self._slopes(problem.data[:count]))
 
     def __call__(self, clean: Tensor, time: float) -> Tensor:
@@ -43,7 +48,8 @@ class _Guide:
         before_s = self._task.seconds_left
         slopes = self._slopes(clean)
         self.pass_s = before_s - self._task.seconds_left
-        return clean - STRENGTH * slopes
+        self._guided_steps = self._guided_steps or steps_left
+        return clean - min(TOTAL_STRENGTH / self._guided_steps, GREATEST_STRENGTH) * time * slopes
 
     def _slopes(self, samples: Tensor) -> Tensor:
         conditions, slopes = self._task.conditions, []

@@ -1,7 +1,6 @@
 """The methods that know the training designs alone: no condition, and no evaluator."""
 
 import sys
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -75,9 +74,10 @@ def _held_to_budget(stock: Any, task: Task) -> Any:
             super().__setattr__(name, value)
             if name != "loss_values":
                 return
-            now_s = time.monotonic()
-            if value is not None and len(value) and now_s - self.logged_s > usable_seconds(task):
+            left_s = usable_seconds(task)
+            after_an_epoch = value is not None and len(value) > 0
+            if after_an_epoch and self.left_before_s - left_s > left_s:
                 raise _OutOfTime
-            self.logged_s = now_s
+            self.left_before_s = left_s
 
     return Timed
