@@ -93,7 +93,7 @@ def _section(rows: list[Row]) -> str:
     header = (
         "Method | Class | Validity ↑ | Optimality ↑ | Similarity ↓ | Buildable | Seconds | CPU s"
     )
-    lines = [header, "---|---" + "|---:" * 6]
+    lines = [header, " | ".join(["---"] * 2 + ["---:"] * 6)]
     for row in rows:
         name = _text(row["method"] + (f" ({row['model']})" if row["model"] else ""))
         times = (f"{row[key]:,.0f}" for key in ("seconds", "cpu_seconds"))

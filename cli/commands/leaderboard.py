@@ -34,6 +34,8 @@ def leaderboard(models: Path | None, **options: Any) -> None:
     """Run methods under both protocols, score them, and write a table and a plot into OUT."""
     for variable in ("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"):
         os.environ.setdefault(variable, "CRITICAL")  # its log would repeat what is shown
+    # Workers are killed at the end, so Python frees their libraries' semaphores, and says so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     from ...baselines.leaderboard import BoardSettings
     from ...flows.leaderboard import run_leaderboard
     from ..terminal import Terminal
