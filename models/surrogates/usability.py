@@ -30,7 +30,8 @@ class UsabilitySurrogate(Surrogate):
 
     It is the mean of a Gaussian process on the rating's logit: smooth in saddle height, stack and
     chain stay length, and linear in every other parameter but the walls, which raters cannot see.
-    It rests on 160 rated bikes, so small differences mean little.
+    The linear part is held within its range over the 160 rated bikes that it rests on. With so
+    few, small differences mean little.
     """
 
     NAME, DATASET = "usability", "usability"
@@ -62,7 +63,10 @@ class UsabilitySurrogate(Surrogate):
     def _rating(self, one_hot: Tensor) -> Tensor:
         standard = self._standard(one_hot)
         smooth = self._bumps(standard) @ self.bump_weights
-        return (self.offset + smooth + standard @ self.linear_weights).sigmoid()
+        # Dozens of small effects would otherwise add up to a rating that no bike was given.
+        rated = self.extent.box
+        linear = (standard @ self.linear_weights).clamp(rated.low[-1], rated.high[-1])
+        return (self.offset + smooth + linear).sigmoid()
 
     def _standard(self, one_hot: Tensor) -> Tensor:
         return self.standardise.forward(one_hot).clamp(-LARGEST_SD, LARGEST_SD)

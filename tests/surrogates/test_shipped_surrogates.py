@@ -209,3 +209,11 @@ def test_the_default_saddle_lands_on_a_spike_of_the_drag_table(shared, bikes):
     hip = drag.table_inputs(*pose(one_hot))[0, 2:4]
     hips = columns(published_table(shared / "sources", "drag", "train"), ["hip_x", "hip_y"])
     assert ((hips - hip).norm(dim=1) < 1e-3).sum() > 50
+
+
+def test_every_favourable_detail_at_once_is_no_easier_than_the_best_rated_bike(bikes):
+    best_rating = 0.94
+    piled_up = bikes() + 1e4 * usability.linear_weights.sign()
+    main = usability.main_inputs
+    piled_up[:, main] = bikes()[:, main]
+    assert usability(bikes()) < usability(piled_up) < best_rating
