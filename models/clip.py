@@ -115,14 +115,17 @@ _loaded, _loading = cache(Clip), threading.Lock()
 
 def square_pixels(picture: Picture, side_px: int) -> Tensor:
     """The whole picture, centred on a white square and resized: (side, side, 3) uint8."""
-    image = _on_white(picture)
-    longest_px = max(image.size)
-    square = Image.new("RGB", (longest_px, longest_px), "white")
-    square.paste(image, ((longest_px - image.width) // 2, (longest_px - image.height) // 2))
-    pixels = torch.from_numpy(np.array(square)).permute(2, 0, 1)[None]
-    # The same filter as Pillow's bicubic, in a third of the time.
-    resized = functional.interpolate(pixels, (side_px, side_px), mode="bicubic", antialias=True)
-    return resized[0].permute(1, 2, 0)
+    pixels = torch.from_numpy(np.array(_on_white(picture).convert("RGB"))).permute(2, 0, 1)[None]
+    longest_px = max(pixels.shape[2:])
+    # Pillow's bicubic filter, in a third of the time. Across comes first, as in Pillow, so that
+    # the white above and below the picture is added when it is already narrow.
+    for axis in (3, 2):
+        spare_px = longest_px - pixels.shape[axis]
+        rim = (0, 0) * (3 - axis) + (spare_px // 2, spare_px - spare_px // 2)
+        pixels = functional.pad(pixels, rim, value=255) if spare_px else pixels
+        size = (pixels.shape[2] if axis == 3 else side_px, side_px)
+        pixels = functional.interpolate(pixels, size, mode="bicubic", antialias=True)
+    return pixels[0].permute(1, 2, 0)
 
 
 def _on_white(picture: Picture) -> Image.Image:

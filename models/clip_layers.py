@@ -5,11 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.nn import functional
 
 Layer = Callable[[Tensor], Tensor]
 _INT8_RANGE = 4.0  # in standard deviations; one normal value in 16,000 lies beyond
+_MIXED_CHANNELS = 32
 
 
 def has_onednn(device: torch.device) -> bool:
@@ -40,19 +42,39 @@ def normed_linear_int8(
     eps: float, weight: Tensor, bias: Tensor, dtype: torch.dtype, silu: bool = False
 ) -> Layer:
     """A plain layer norm, then `linear` in int8. The norm's output must be close to normal."""
-    onednn: Any = torch.ops.onednn
     width, step = weight.shape[1], _INT8_RANGE / 127
     # The cast to uint8 rounds down, so 128.5 makes it round to the nearest step about 128.
     gain, offset = torch.full([width], 1 / step), torch.full([width], 128.5)
+    product = _int8_product(weight, bias, step, dtype, silu)
+    return lambda x: product(functional.layer_norm(x, [width], gain, offset, eps).clamp_(0, 255))
+
+
+def linear_int8(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Layer:
+    """`linear` in int8 for any input, with a scale per token. Gives float32."""
+    # Mixing neighbouring channels flattens the spikes that would otherwise set the scale.
+    mixing = (torch.from_numpy(hadamard(_MIXED_CHANNELS)) / _MIXED_CHANNELS**0.5).to(dtype)
+    mix = linear(mixing, None, dtype)
+    unmixed = weight.unflatten(1, (-1, _MIXED_CHANNELS)) @ mixing.float().inverse()
+    product = _int8_product(unmixed.flatten(1), None, 1.0, torch.float32)
+
+    def layer(tokens: Tensor) -> Tensor:
+        mixed = mix(tokens.reshape(-1, _MIXED_CHANNELS)).view(tokens.shape)
+        gain = 126 / mixed.abs().amax(-1, keepdim=True).clamp_(min=1e-12)
+        scaled = product(mixed.mul_(gain).round_().add_(128))
+        return torch.addcdiv(bias, scaled, gain.float(), out=scaled)
+
+    return layer
+
+
+def _int8_product(
+    weight: Tensor, bias: Tensor | None, step: float, dtype: torch.dtype, silu: bool = False
+) -> Layer:
+    """A linear layer over codes from 0 to 255, which count in `step`s from 128."""
+    onednn: Any = torch.ops.onednn
     scales = weight.abs().amax(1).clamp(min=1e-12) / 127
     packed = onednn.qlinear_prepack((weight / scales[:, None]).round().to(torch.int8), None)
     zeros = torch.zeros(len(weight), dtype=torch.long)
     fused = "swish" if silu else "none"
-
-    def layer(tokens: Tensor) -> Tensor:
-        codes = functional.layer_norm(tokens, [width], gain, offset, eps).clamp_(0, 255).byte()
-        return onednn.qlinear_pointwise(
-            codes, step, 128, packed, scales, zeros, bias, 1.0, 0, dtype, fused, [], ""
-        )
-
-    return layer
+    return lambda codes: onednn.qlinear_pointwise(
+        codes.byte(), step, 128, packed, scales, zeros, bias, 1.0, 0, dtype, fused, [], ""
+    )

@@ -1,10 +1,10 @@
 """CLIP's image tower, rearranged for speed from the weights of a `transformers` model.
 
-Products run in half precision while the residual stream stays in float32. With `int8`, the two
-products that follow a layer norm run in int8 instead. Rounding CLIP's activations to int8 fails
-because a few channels are huge, so the stream is first turned by a fixed random rotation, folded
-into the weights. That spreads those channels over all the others, and leaves every normalised
-token close to a standard normal, whatever the picture: one scale fits, with no calibration.
+Products run in half precision while the residual stream stays in float32. With `int8`, each layer's
+three large products run in int8 instead. Rounding CLIP's activations to int8 fails because a few
+channels are huge, so the stream is first turned by a fixed random rotation, folded into the
+weights. That spreads those channels over all the others, and leaves every normalised token close
+to a standard normal, whatever the picture: one scale fits, with no calibration.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .clip_layers import Layer, linear, normed_linear_int8
+from .clip_layers import Layer, linear, linear_int8, normed_linear_int8
 
 _QUICK_GELU_SLOPE = 1.702
 
@@ -37,8 +37,9 @@ class _Stream:
         product = linear(weight, bias, self.dtype, silu)
         return lambda tokens: product(norm(tokens))
 
-    def writer(self, weight: Tensor, bias: Tensor) -> Layer:
-        return linear(self.turn(weight.T).T, self.turn(bias[None])[0], self.dtype)
+    def writer(self, weight: Tensor, bias: Tensor, int8: bool = False) -> Layer:
+        make = linear_int8 if int8 else linear
+        return make(self.turn(weight.T).T, self.turn(bias[None])[0], self.dtype)
 
 
 class _Block:
@@ -61,7 +62,7 @@ class _Block:
             layer.layer_norm2, mlp.fc1.weight * slope, mlp.fc1.bias * slope, silu=quick
         )
         self.activation = torch.nn.Identity() if quick else mlp.activation_fn
-        self.narrow = stream.writer(mlp.fc2.weight / slope, mlp.fc2.bias)
+        self.narrow = stream.writer(mlp.fc2.weight / slope, mlp.fc2.bias, stream.int8)
 
     def __call__(self, tokens: Tensor, keep: int | None = None) -> Tensor:
         """The first `keep` tokens after this layer, or all of them."""
