@@ -41,7 +41,7 @@ VAE = Recipe(
     partial(Vae, hidden=(256, 256), latent=32, kl_weight=0.004),
     learning_rate=3e-3,
     momentum=0.9,
-    dpp_weight=0.25,
+    dpp_weight=0.16,
 )
 DDPM = Recipe(Diffusion, learning_rate=5e-3, momentum=0.9, dpp_weight=0.18)
 

@@ -108,7 +108,7 @@ def test_tabular_models_stop_in_time_and_never_evaluate(name, metered_task):
 
 @pytest.mark.parametrize("name", AUGMENTED)
 def test_augmented_models_beat_their_data_within_the_budget(name, metered_task, evaluator):
-    task = metered_task(count=40, budget_s=3.0)
+    task = metered_task(count=40, budget_s=2.4)
     designs = getattr(generative, name)(task)
     assert 0 < task.seconds_left < 0.2 * task.budget_s
     saw_the_test_conditions = task.conditions.riders_mm[0, 0] in task.evaluator.riders
@@ -122,7 +122,7 @@ def test_augmented_models_beat_their_data_within_the_budget(name, metered_task, 
 def test_guidance_fits_each_design_to_its_own_rider(metered_task):
     scales = np.tile([0.85, 1.15], 20)[:, None]
     riders = Conditions(scales * list(vars(Rider()).values()), embedding=np.ones(512))
-    task = metered_task(count=40, budget_s=3.0, conditions=riders)
+    task = metered_task(count=40, budget_s=2.4, conditions=riders)
     heights_mm = to_one_hot(generative.oa_ddpm_guided(task))[
         :, ONE_HOT_NAMES.index("Saddle height")
     ]
