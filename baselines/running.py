@@ -18,7 +18,7 @@ from .. import scoring
 from ..schemas.design_files import design_matrix, write_designs
 from ..schemas.encoding import DESIGN_SCHEMA, from_one_hot
 from ..schemas.errors import BikeforgeError
-from ..schemas.sources import PUBLIC, real_designs
+from ..schemas.sources import real_designs
 from ..scoring.protocol import CONDITION_COLUMN, CONDITION_COUNT
 from .assignment import DEFAULT_BUDGET, Assignment, assignments
 from .catalogue import Baseline, find_baseline
@@ -56,7 +56,7 @@ def run_baseline(
     to: Path | str | None = None,
     workspace: Path | str | None = None,
     benchmark: scoring.Benchmark | None = None,
-    sources: Path | str = PUBLIC,
+    sources: Path | str | None = None,
     models: Path | str | None = None,
     device: str = "cpu",
 ) -> Run:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..schemas.design_files import read_designs
 from ..schemas.errors import BikeforgeError
-from ..schemas.sources import PUBLIC, prepare_sources, real_designs, source_folder
+from ..schemas.sources import prepare_sources, real_designs, source_folder
 from .generator import fit_generator
 from .store import CONFIG_FILE, SHIPPED_MODELS
 from .surrogates import SURROGATE_NAMES, fit_surrogate
@@ -16,7 +16,7 @@ MODEL_NAMES = (*SURROGATE_NAMES, "generator")
 
 def refit(
     folder: Path,
-    sources: str | Path = PUBLIC,
+    sources: Path | str | None = None,
     only: Sequence[str] = MODEL_NAMES,
     seed: int = 0,
     fit_on: Path | None = None,

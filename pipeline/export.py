@@ -6,12 +6,16 @@ from typing import Any
 
 from ..renderers import complete_document
 from ..schemas.errors import BikeforgeError
-from ..schemas.sources import PUBLIC, template_file
+from ..schemas.sources import template_file
 from .loading import Dataset, load
 
 
 def export(
-    out: str, ids: Sequence[int], folder: Path, template: Path | None = None, sources: str = PUBLIC
+    out: str,
+    ids: Sequence[int],
+    folder: Path,
+    template: Path | None = None,
+    sources: Path | str | None = None,
 ) -> None:
     """`<id>.svg` and `<id>.png` as stored, and `<id>.bcad` laid over a template."""
     images, documents = load(out, "images", ids=ids), load(out, "cad", ids=ids)

@@ -19,7 +19,7 @@ from ..geometry.rider import USE_CASES
 from ..schemas.design_files import Matrix, design_matrix, read_design_chunks
 from ..schemas.encoding import from_one_hot, named_columns, to_one_hot
 from ..schemas.errors import BikeforgeError
-from ..schemas.sources import PUBLIC, real_designs, riders, source_folder
+from ..schemas.sources import real_designs, riders, source_folder
 from .conditions import Conditions
 from .criteria import CONSTRAINT_NAMES, CRITERIA_VERSION, OBJECTIVE_NAMES
 from .evaluator import Evaluator
@@ -37,7 +37,10 @@ class Benchmark:
     """The benchmark on one set of source tables and models. Keep it to score many submissions."""
 
     def __init__(
-        self, sources: Path | str = PUBLIC, models: Path | str | None = None, device: str = "cpu"
+        self,
+        sources: Path | str | None = None,
+        models: Path | str | None = None,
+        device: str = "cpu",
     ) -> None:
         self.evaluator = Evaluator(models, device)
         self.sources = source_folder(sources)
@@ -182,7 +185,7 @@ def score(
     case: int | None = None,
     partial: bool = False,
     estimate: bool = False,
-    sources: Path | str = PUBLIC,
+    sources: Path | str | None = None,
     models: Path | str | None = None,
     device: str = "cpu",
 ) -> Scores:

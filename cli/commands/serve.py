@@ -7,7 +7,7 @@ import click
     "--sources",
     envvar="BIKEFORGE_SOURCES",
     metavar="public|DIR",
-    help="The default of build-synthetic/all.",
+    help="The default of build-synthetic/all and leaderboard/run.",
 )
 def serve(port: int, sources: str | None) -> None:
     """Serve the builds as Prefect deployments, starting Prefect unless PREFECT_API_URL has one."""
@@ -15,7 +15,7 @@ def serve(port: int, sources: str | None) -> None:
 
     def announce(url: str) -> None:
         click.echo(
-            f"Serving build-synthetic/all and build-synthetic/<stage>.\n"
+            f"Serving build-synthetic/all, build-synthetic/<stage> and leaderboard/run.\n"
             f"The UI is at {url.removesuffix('/api')}\n"
             f"In another terminal:\n\n  export PREFECT_API_URL={url} DO_NOT_TRACK=1\n"
             "  prefect deployment run build-synthetic/all -p out=bikes -p designs=5000 --watch\n"

@@ -49,12 +49,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")).expanduser()
 
 
-def source_folder(spec: str | Path) -> Path:
-    """The folder that holds the source tables. `spec` is a folder, or "public" to download them."""
+def source_folder(spec: str | Path | None) -> Path:
+    """The folder that holds the source tables.
+
+    `spec` is a folder, or "public" to download them. None asks BIKEFORGE_SOURCES first.
+    """
     return _locate(spec, [name for name in SHA256 if name != TEMPLATE])
 
 
-def template_file(spec: str | Path) -> Path:
+def template_file(spec: str | Path | None) -> Path:
     """The complete BikeCAD document that designs are written into. Downloads nothing else."""
     return source_file(_locate(spec, [TEMPLATE]), TEMPLATE)
 
@@ -67,7 +70,8 @@ def source_file(folder: Path, name: str) -> Path:
     raise BikeforgeError(f"The sources folder {folder} has no {name}.")
 
 
-def _locate(spec: str | Path, names: Iterable[str]) -> Path:
+def _locate(spec: str | Path | None, names: Iterable[str]) -> Path:
+    spec = spec or os.environ.get("BIKEFORGE_SOURCES") or PUBLIC
     if spec == PUBLIC:
         return _download(names)
     folder = Path(spec).expanduser()

@@ -3,7 +3,13 @@ import pytest
 
 from bikeforge.schemas.encoding import DESIGN_SCHEMA, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
-from bikeforge.schemas.sources import prepare_sources, real_designs, riders, text_prompts
+from bikeforge.schemas.sources import (
+    prepare_sources,
+    real_designs,
+    riders,
+    source_folder,
+    text_prompts,
+)
 
 
 def edit(path, change):
@@ -99,3 +105,8 @@ def test_the_published_tables(shared):
 
     one_hot = pd.read_csv(folder / "bike_bench_test.csv", index_col=0).to_numpy(float)
     assert abs(to_one_hot(real_designs(folder, "test")) - one_hot).max() < 1e-3
+
+
+def test_python_callers_take_the_sources_variable_as_the_commands_do(made_up, monkeypatch):
+    monkeypatch.setenv("BIKEFORGE_SOURCES", str(made_up))
+    assert source_folder(None) == made_up
