@@ -101,7 +101,8 @@ def _histograms(
     panel: Axes, objective: str, data: pd.DataFrame, tables: Sequence[pd.DataFrame]
 ) -> None:
     columns = [table[objective].to_numpy() for table in (data, *tables)]
-    edges = np.geomspace(*np.quantile(np.concatenate(columns), [0.002, 0.998]), 40)
+    low, high = np.quantile(np.concatenate(columns), [0.002, 0.998])
+    edges = np.geomspace(low, high, 40)
     of_data, *of_models = (np.histogram(column, edges)[0] / len(column) for column in columns)
     panel.stairs(of_data, edges, fill=True, color=DATA_GREY)
     for index, shares in enumerate(of_models):

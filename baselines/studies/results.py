@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from .catalogue import Row, Study
 from .problem import Problem
 
 UNSEEN = "Unseen data"
+MOST_DECIMALS = 4
 
 Samples = Mapping[str, Sequence[pd.DataFrame]]  # by model, the described designs of each seed
 
@@ -46,7 +48,8 @@ class StudyResult:
         lines.append(["---"] * len(lines[0]))
         for row in study.rows:
             cells = [f"{row.label} {'↑' if row.better == 'higher' else '↓'}"]
-            cells += [_mean_and_spread(self.scores.loc[row.label, model]) for model in models]
+            by_model = self.scores.loc[row.label].T
+            cells += [_mean_and_spread(by_model[model]) for model in models]
             if has_figures:
                 cells.append(", ".join(f"{figure:.3f}" for figure in row.published))
             agreeing = f"{self.agreeing_seeds(row)} of {seeds}" if row.winners else ""
@@ -77,9 +80,9 @@ def measure(study: Study, problem: Problem, samples: Samples) -> pd.DataFrame:
     return pd.DataFrame(scores).T.rename_axis(index=["metric", "model"], columns="seed")
 
 
-def _mean_and_spread(values: pd.Series) -> str:
-    """The mean to three significant figures, and the spread to as many decimals."""
-    mean, spread = float(values.mean()), float(values.std())
-    decimals = int(np.clip(2 - np.floor(np.log10(abs(mean) or 0.1)), 0, 4))
-    shown = [mean, spread] if len(values) > 1 else [mean]
+def _mean_and_spread(values: Any) -> str:
+    """With enough decimals for three significant figures of the mean, and one of the spread."""
+    shown = [float(values.mean()), float(values.std())][: len(values)]  # one seed has no spread
+    needed = [figures - np.log10(abs(it)) for it, figures in zip(shown, (3, 1), strict=False) if it]
+    decimals = int(np.clip(max(needed, default=3), 0, MOST_DECIMALS))
     return " ± ".join(f"{number:,.{decimals}f}" for number in shown)

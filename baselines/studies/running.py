@@ -25,7 +25,7 @@ def run_studies(
     out: Path | str,
     only: Sequence[str] = tuple(STUDIES),
     *,
-    seeds: int = 5,
+    seeds: int = 3,
     steps: int = 5000,
     sources: str | Path = PUBLIC,
     models: Path | None = None,

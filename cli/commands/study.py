@@ -17,7 +17,7 @@ from ..options import models_option, sources_option
     default="similarity,diversity,constraints,quality,conditioning,frames",
     help="The studies to run: the paper's Tables 2 to 6, and its frame study.",
 )
-@click.option("--seeds", type=click.IntRange(min=1), default=5, help="Runs of each model.")
+@click.option("--seeds", type=click.IntRange(min=1), default=3, help="Runs of each model.")
 @click.option("--steps", type=click.IntRange(min=1), default=5000, help="Training steps of a run.")
 @sources_option
 @models_option
