@@ -20,7 +20,7 @@ SEARCH_SHARE = 0.9  # of the time; the rest is for handing out
 def nsga2(task: Task, most_generations: int = 5_000) -> Matrix:
     """Evolves one population with pymoo, for the task's condition or its most typical one."""
     if not find_spec("pymoo"):
-        raise BikeforgeError("nsga2 needs pymoo. Run: pip install 'bikeforge[baselines]'")
+        raise BikeforgeError("nsga2 needs pymoo. Run: pip install '.[baselines]'")
     from .genes import Genes, mixed_nsga2
 
     genes, condition = Genes(to_one_hot(task.training_designs)), _most_typical(task.conditions)
