@@ -38,8 +38,8 @@ def repair(task: Task, fitting_steps: int = 30, pioneer_steps: int = 200) -> Mat
     if task.seconds_left <= 0:
         return designs.numpy()
 
-    pioneers = _push_pioneers(task, workshop, designs, pioneer_steps)
     scales = AggregateQuality.for_task(task).weights[: len(OBJECTIVE_NAMES)].cpu()
+    pioneers = _push_pioneers(task, workshop, designs, pioneer_steps)
     others = sorted(set(range(task.count)) - set(pioneers))
     for start in range(0, len(others), BATCH_DESIGNS):
         rows = others[start : start + BATCH_DESIGNS]

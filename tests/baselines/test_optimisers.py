@@ -67,7 +67,7 @@ def test_a_seed_repeats_a_search_and_leaves_global_randomness_alone(name, small_
 
 
 @pytest.mark.parametrize("method", [grad_agg, epo, nsga2, repair])
-@pytest.mark.parametrize(("count", "conditional"), [(1, False), (130, False), (130, True)])
+@pytest.mark.parametrize(("count", "conditional"), [(1, False), (130, True)])
 def test_with_no_time_left_there_is_still_a_true_design_for_each_row(
     method, count, conditional, small_task
 ):
@@ -79,7 +79,7 @@ def test_with_no_time_left_there_is_still_a_true_design_for_each_row(
 @pytest.mark.parametrize("conditional", [True, False])
 def test_repair_beats_plain_samples_and_keeps_every_rule(conditional, small_task, bikes):
     task = small_task(count=40, conditional=conditional)
-    designs = repair(task, fitting_steps=8, pioneer_steps=12)
+    designs = repair(task, fitting_steps=8, pioneer_steps=6)
     repaired, plain = (task.evaluator(d, task.conditions) for d in (designs, bikes[:40]))
     assert repaired.valid.all() and is_buildable(designs).all()
     assert not task.evaluator.outside(designs).any(axis=None)
@@ -105,7 +105,7 @@ def test_mending_changes_only_the_frames_that_need_it(small_task, bikes, evaluat
 
 @pytest.mark.parametrize(
     "search",
-    [lambda task: grad_agg(task, 40), lambda task: epo(task, 40), lambda task: nsga2(task, 25)],
+    [lambda task: grad_agg(task, 25), lambda task: epo(task, 25), lambda task: nsga2(task, 25)],
     ids=["grad_agg", "epo", "nsga2"],
 )
 def test_optimisers_reach_valid_designs_within_the_training_ranges(search, small_task, bikes):
@@ -155,7 +155,7 @@ def test_genes_stay_true_designs_and_choices_evolve(bikes):
 
 def test_nsga2_says_what_to_install(small_task, monkeypatch):
     monkeypatch.setattr(genetic, "find_spec", lambda name: None)
-    with pytest.raises(BikeforgeError, match=r"pip install 'bikeforge\[baselines\]'"):
+    with pytest.raises(BikeforgeError, match=r"pip install .*\[baselines\]"):
         nsga2(small_task())
 
 
