@@ -3,8 +3,9 @@
 import hashlib
 import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+
+from ..schemas.drafts import draft_of
 
 FORMAT_VERSION = 1
 
@@ -18,11 +19,8 @@ def file_fingerprint(file: Path) -> str:
 
 
 def write_record(file: Path, content: dict[str, Any]) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=file.parent, prefix=".") as folder:
-        draft = Path(folder) / file.name
+    with draft_of(file) as draft:
         draft.write_text(json.dumps(content | {"format_version": FORMAT_VERSION}, indent=1) + "\n")
-        draft.replace(file)
 
 
 def read_record(file: Path) -> dict[str, Any] | None:

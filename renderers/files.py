@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..geometry.rider import Rider
+from ..schemas.drafts import draft_of
 from ..schemas.errors import BikeforgeError
 from .document import Document, complete_document, read_document, read_template
 from .drawing import DEFAULT_SIZE, check_size, xml_to_svg
@@ -152,11 +152,8 @@ def _in_folder(items: Iterable[Item], folder: Path, suffix: str) -> Iterator[tup
 
 
 def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder) / "draft"
+    with draft_of(path) as draft:
         draft.write_bytes(content)
-        draft.replace(path)
 
 
 def _write_table(inputs: list[Path], to: Path, report: Report) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .drafts import draft_of
 from .errors import BikeforgeError
 
 CSV_FORMULA_START = r"[=+\-@]"
@@ -35,11 +35,8 @@ def write_chunks(chunks: Iterable[pa.Table | pd.DataFrame], path: Path | str) ->
         for chunk in chunks
     )
     first = next(tables)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder) / f"draft{path.suffix.lower()}"
+    with draft_of(path) as draft:
         writer(first.schema, chain([first], tables), draft)
-        draft.replace(path)
 
 
 def _write_parquet(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from ...schemas.drafts import draft_of
 from ...schemas.errors import BikeforgeError
 from ...scoring.metrics.inputs import Floats
 from ..records import file_fingerprint, fingerprint, read_record, write_record
@@ -40,12 +40,10 @@ class StudyFolder:
 
     def write(self, name: str, writer: Callable[[Path], object]) -> None:
         """The receipt comes first, so an interruption never leaves a file that looks foreign."""
-        with TemporaryDirectory(dir=self.path, prefix=".") as folder:
-            draft = Path(folder) / name
+        with draft_of(self.path / name) as draft:
             writer(draft)
             write_record(self._receipt(draft), {"name": name})
             self.require_replaceable(name)
-            draft.replace(self.path / name)
 
     def _receipt(self, file: Path) -> Path:
         return self._runs / "written" / f"{file_fingerprint(file)}.json"

@@ -51,7 +51,11 @@ def picture_features(one_hot: Tensor, frame: Frame | None = None) -> tuple[Tenso
     hue = colour - colour.roll(1, 1)
     blades = _bumps(one_hot[:, _COUNTS], 6) * one_hot[:, _COMPOSITE, None]
     bumps = (blades, _bumps(one_hot[:, _GEARS], 3), _bumps(colour * 6, 7), _bumps(hue * 4 + 4, 9))
-    return measures, torch.cat([phases.sin(), phases.cos(), *(b.flatten(1) for b in bumps)], 1)
+    # A frame fades into the background, and grey takes on a tint, within a few levels of paint.
+    ink = 255 * (1 - colour.clamp(0, 1))
+    edges = ((-ink / 12).exp(), (-ink.sum(1, keepdim=True) / 30).exp(), (hue * 255 / 12).tanh())
+    waves = (phases.sin(), phases.cos(), *edges, *(bump.flatten(1) for bump in bumps))
+    return measures, torch.cat(waves, 1)
 
 
 def _places(one_hot: Tensor, frame: Frame) -> Tensor:

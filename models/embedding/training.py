@@ -22,7 +22,7 @@ SCORED_AT_MOST = 2_000
 BATCH_SIZE = 256
 EPOCHS = 30
 MOST_STEPS = 60_000
-LARGE_DATASET = 30_000
+WIDTH, DEPTH = 384, 2  # small enough that evaluating one design stays quick
 
 
 class Block(NamedTuple):
@@ -90,7 +90,7 @@ def retrieval_scores(predicted: Tensor, true: Tensor, mean_embedding: Tensor) ->
 def _untrained(
     parts: Iterator[tuple[Tensor, Tensor]], clip_model: str
 ) -> tuple[EmbeddingSurrogate, int]:
-    """A network sized and scaled for the data, and the number of designs."""
+    """A network scaled for the data, and the number of designs."""
     counts, summaries = [], []
     for designs, targets in parts:
         if len(designs):
@@ -103,8 +103,7 @@ def _untrained(
         raise BikeforgeError("There is no drawn design to train the embedding surrogate on")
     count = sum(counts)
     sums, squares, least, most, embeddings = map(torch.stack, zip(*summaries, strict=True))
-    width, depth = (512, 3) if count >= LARGE_DATASET else (256, 2)
-    model = EmbeddingSurrogate(clip_model, embeddings.shape[1], width, depth).to(sums.device)
+    model = EmbeddingSurrogate(clip_model, embeddings.shape[1], WIDTH, DEPTH).to(sums.device)
     centre, mean_embedding = sums.sum(0) / count, embeddings.sum(0) / count
     spread = (squares.sum(0) / count - centre**2).clamp(min=0).sqrt()
     model.centre.copy_(centre)
