@@ -136,14 +136,16 @@ def report(out: Path, designs: int, sample: int, device: str) -> None:
         parts = [range(core * share, (core + 1) * share) for core in range(CORES)]
         plain = list(pool.map(plain_recipe, [out] * CORES, parts))
 
-    print("\n| Stage, one process | Designs/s | Plain | Ratio | Peak GB |\n|---|---|---|---|---|")
-    with fresh_processes(1) as pool:
+    print("\n| Stage, per process | Designs/s | Plain | Ratio | Peak GB |\n|---|---|---|---|---|")
+    with fresh_processes(CORES) as pool:  # every core is busy, as it was for the plain recipe
         for stage in ("generate", "cad", "render", "embed", "evaluate"):
             count = min(designs, 500 if stage in ("render", "embed") else 2500)
-            rate, peak_gb = pool.submit(stage_alone, stage, out, count, device).result()
+            copies = 1 if stage == "embed" and device.startswith("cuda") else CORES
+            runs = [pool.submit(stage_alone, stage, out, count, device) for _ in range(copies)]
+            rate, peak_gb = np.mean([run.result() for run in runs], axis=0)
             theirs = np.mean([part.get(stage, np.nan) for part in plain])
             beside = f"{theirs:.1f} | {rate / theirs:.1f}x" if stage in plain[0] else " | "
-            print(f"| {stage} | {rate:,.0f} | {beside} | {peak_gb:.2f} |")
+            print(f"| {stage} | {rate:,.1f} | {beside} | {peak_gb:.2f} |")
     rate, theirs = designs / build_s, sum(part["whole"] for part in plain)
     print(f"| whole build | {rate:.1f} | {theirs:.1f} | {rate / theirs:.1f}x | {build_gb:.2f} |")
 
