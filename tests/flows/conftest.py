@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -108,6 +109,8 @@ def prefect_home(tmp_path_factory):
 
 @pytest.fixture
 def shell(tmp_path_factory, prefect_home):
+    # A background job ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     shell = Shell(tmp_path_factory.mktemp("shell"), prefect_home)
     yield shell
     for process in shell.processes():
