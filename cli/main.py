@@ -28,16 +28,10 @@ class Bikeforge(click.Group):
         except (BikeforgeError, OSError) as error:
             raise click.ClickException(str(error)) from error
         except Exception as error:
-            if _caused_by_ctrl_c(error):
+            # pydantic turns Ctrl-C into an error of its own, and may keep only the name.
+            if KeyboardInterrupt.__name__ in str(error):
                 raise click.Abort from error
             raise
-
-
-def _caused_by_ctrl_c(error: BaseException | None) -> bool:
-    """Some libraries wrap whatever interrupts them in an error of their own."""
-    while error and not isinstance(error, KeyboardInterrupt):
-        error = error.__cause__
-    return error is not None
 
 
 @click.group(cls=Bikeforge, context_settings={"show_default": True, "max_content_width": 100})
