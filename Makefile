@@ -13,8 +13,9 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/bikeforge build out/demo --designs 1000 --shard-size 250
 
+# Idle OpenMP threads would spin, and starve the other test process.
 test: setup
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
