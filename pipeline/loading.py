@@ -79,7 +79,10 @@ class Dataset:
                     for table, names in self.columns.items()
                 ]
                 for pieces in zip(*streams, strict=True):
-                    yield pa.record_batch(self._columns_of(pieces), schema=self.schema)
+                    if pieces[0].schema.equals(self.schema):  # spares wrapping 71 columns anew
+                        yield pieces[0]
+                    else:
+                        yield pa.record_batch(self._columns_of(pieces), schema=self.schema)
 
     @property
     def parts(self) -> int:
