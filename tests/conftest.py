@@ -36,6 +36,7 @@ def tiny_clip(tmp_path_factory):
 @pytest.fixture(scope="session")
 def build():
     """Builds in this process, without Prefect or Dask, and gives the names of the jobs that ran."""
+    from bikeforge.models.devices import torch_threads
     from bikeforge.pipeline.build import open_build
     from bikeforge.pipeline.jobs import run_job
     from bikeforge.pipeline.plan import Order
@@ -44,7 +45,8 @@ def build():
     from bikeforge.pipeline.steps import PUBLISH
 
     def build(out, **options):
-        with open_build(Settings(str(out), **options)) as plan:
+        # One thread, like a worker: the count can change an embedding's last digits.
+        with torch_threads(1), open_build(Settings(str(out), **options)) as plan:
             while job := plan.next_job():
                 if job == PUBLISH:
                     plan.finish(job, publish(plan.store, plan.recipe, plan.records))
