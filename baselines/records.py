@@ -5,13 +5,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..schemas.digests import digest
 from ..schemas.drafts import draft_of
 
 FORMAT_VERSION = 1
 
 
 def fingerprint(settings: Any) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+    return digest(settings)[:16]
 
 
 def file_fingerprint(file: Path) -> str:

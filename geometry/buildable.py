@@ -1,7 +1,8 @@
 """What a frame builder would refuse, beyond Bike-Bench's 12 closed-form constraints."""
 
 from .arrays import Array, Columns, Point, at_least, namespace
-from .frame import Frame, saddle_point
+from .checks import closed_form_checks
+from .frame import Frame, saddle_point, solve_frame
 
 WALL_DIAMETERS = {
     "Wall thickness Bottom Bracket": "BB diameter",
@@ -126,3 +127,9 @@ def _mitre_mm(tube: Point, tube_mm: Array, towards_end: Point, host_mm: Array) -
     """
     sine = at_least(abs(tube.dot(towards_end.clockwise)), 1e-3)
     return (tube_mm + host_mm * tube.dot(towards_end)) / (2 * sine)
+
+
+def geometric_checks(design: Columns) -> dict[str, Array]:
+    """The closed-form and the buildability checks together. A buildable design passes all."""
+    frame = solve_frame(design)
+    return closed_form_checks(design, frame) | buildability_checks(design, frame)

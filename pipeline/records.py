@@ -1,21 +1,16 @@
 """The record of a finished job. Records, and nothing else, say what is done."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..schemas.digests import digest
 from .recipe import Input, Recipe
 from .steps import STEPS, Job
 from .storage import STATE
 
 PENDING = f"{STATE}/pending"
-
-
-def digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..models.clip_weights import DEFAULT_CLIP, describe_clip
+from ..schemas.digests import digest
 from ..schemas.errors import BikeforgeError
 from .recipe import Input, Recipe
-from .records import digest
 from .steps import MAX_SHARDS, STAGES, STEPS, stage_of
 from .storage import file_sha256
 

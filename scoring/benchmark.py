@@ -12,9 +12,7 @@ import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 
-from ..geometry.buildable import buildability_checks
-from ..geometry.checks import closed_form_checks
-from ..geometry.frame import solve_frame
+from ..geometry.buildable import geometric_checks
 from ..geometry.rider import USE_CASES
 from ..schemas.design_files import Matrix, design_matrix, read_design_chunks
 from ..schemas.encoding import from_one_hot, named_columns, to_one_hot
@@ -232,9 +230,7 @@ def _submission(
 
 
 def _buildable(designs: pa.Table) -> NDArray[np.bool_]:
-    columns = named_columns(to_one_hot(designs))
-    frame = solve_frame(columns)
-    checks = closed_form_checks(columns, frame) | buildability_checks(columns, frame)
+    checks = geometric_checks(named_columns(to_one_hot(designs)))
     return np.max(list(checks.values()), axis=0) <= 0
 
 

@@ -6,9 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...geometry.buildable import WALL_DIAMETERS, buildability_checks
-from ...geometry.checks import closed_form_checks
-from ...geometry.frame import solve_frame
+from ...geometry.buildable import WALL_DIAMETERS, geometric_checks
 from ...models.surrogates.frame_beams import LOAD_REVERSAL_DROP_M
 from ...models.surrogates.structure import REQUIRED_SAFETY_FACTOR
 from ...schemas.encoding import named_columns, to_one_hot
@@ -152,9 +150,7 @@ class Workshop:
 
 
 def _geometric_checks(designs: Tensor) -> list[Tensor]:
-    columns = named_columns(designs)
-    frame = solve_frame(columns)
-    return [*(closed_form_checks(columns, frame) | buildability_checks(columns, frame)).values()]
+    return list(geometric_checks(named_columns(designs)).values())
 
 
 def _buildable(designs: Tensor) -> Tensor:

@@ -13,9 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...geometry.buildable import buildability_checks
-from ...geometry.checks import closed_form_checks
-from ...geometry.frame import solve_frame
+from ...geometry.buildable import geometric_checks
 from ...models.store import SHIPPED_MODELS, model_digest
 from ...models.surrogates import STRUCTURE_OUTPUTS, StructureSurrogate, ValiditySurrogate
 from ...models.surrogates.frames import (
@@ -132,8 +130,7 @@ def has_sound_geometry(frames: Floats) -> np.ndarray:
     for column, name in FRAME_PARAMETERS.items():
         index = FRAME_INPUTS.index(column)
         design[name] = frames[:, index] / scales[ONE_HOT_NAMES.index(name), index]
-    frame = solve_frame(design)
-    checks = closed_form_checks(design, frame) | buildability_checks(design, frame)
+    checks = geometric_checks(design)
     return np.all([checks[name] <= 0 for name in GEOMETRY_CHECKS], axis=0)
 
 
