@@ -5,9 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from ...geometry.buildable import buildability_checks
-from ...geometry.checks import closed_form_checks
-from ...geometry.frame import solve_frame
+from ...geometry.buildable import geometric_checks
 from .coordinates import DECIMALS, Batch, Matrix, as_rows
 
 ACCEPTED = ""
@@ -18,9 +16,7 @@ def rejection_reasons(designs: Batch, ranges: Matrix | None = None) -> NDArray[n
 
     `ranges` is (70, 2): the least and greatest value allowed for each parameter.
     """
-    frame = solve_frame(designs)
-    checks = closed_form_checks(designs, frame) | buildability_checks(designs, frame)
-    met = {name: excess <= 0 for name, excess in checks.items()}
+    met = {name: excess <= 0 for name, excess in geometric_checks(designs).items()}
     if ranges is not None:
         values, limits = as_rows(designs).round(DECIMALS), ranges.round(DECIMALS)
         met["outside_training_range"] = ((limits[:, 0] <= values) & (values <= limits[:, 1])).all(1)
