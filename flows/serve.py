@@ -28,7 +28,7 @@ def serve(port: int, sources: str | None, announce: Callable[[str], None]) -> No
         runner.add_flow(
             leaderboard,
             "run",
-            parameters={"sources": sources} if sources else {},
+            parameters={"sources": sources},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         announce(url)

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 import torch
 
 from ..schemas.errors import BikeforgeError
+from .device_names import check_device_name
 
 
 def choose_device(name: str = "auto") -> torch.device:
     """`auto` is CUDA where there is one, and else the CPU."""
+    check_device_name(name)
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     device = torch.device(name)

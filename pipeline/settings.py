@@ -1,11 +1,11 @@
 """What a user asks of a build, checked before any work and turned into a recipe."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..models.clip_weights import DEFAULT_CLIP, describe_clip
+from ..models.device_names import check_device_name
 from ..schemas.digests import digest
 from ..schemas.errors import BikeforgeError
 from .recipe import Input, Recipe
@@ -50,8 +50,7 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 raise BikeforgeError(f"{option(name)} must be {least} to {most:,}, not {value:,}.")
-        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
-            raise BikeforgeError(f"Unknown device {self.device!r}. Use auto, cpu, cuda or cuda:N.")
+        check_device_name(self.device)
         if self.scheduler and self.workers:
             raise BikeforgeError(
                 "--workers sizes a local cluster, so it cannot go with --scheduler."

@@ -11,6 +11,8 @@ from .tubes import read_tubes
 _FEATURES = (
     ("seat stays that do not join the seat tube", "Seat stay mount location", "0"),
     ("wishbone seat stays", "Seat stay wishbone", "false"),
+    ("wishbone chain stays", "Chain stay wishbone", "false"),
+    ("a cargo bike's frame", "Bakfiets", "false"),
     ("curved seat stays", "Seat stay Curv Check", "false"),
     *(
         ("bent tubes", f"{tube}ISBENT", "false")
@@ -20,6 +22,8 @@ _FEATURES = (
     ("straight fork blades", "Fork straight blade", "false"),
     ("a paint scheme", "Paint scheme", "solid"),
     ("an aero seat post", "Seatpost AERO", "false"),
+    ("a seat mast", "Seatpost MAST", "false"),
+    ("a dropper post", "DROPPER", "false"),
     ("the seat post's setback", "Seatpost setback", "21"),
     ("the saddle's tilt", "Saddle angle", "0"),
     ("the saddle's shape", "SADDLETIPtoMIDDLE", "165"),
@@ -27,11 +31,16 @@ _FEATURES = (
     ("rim brakes", "FRONTBRAKE_INCLUDE", "false"),
     ("rim brakes", "REARBRAKE_INCLUDE", "false"),
     ("a gearbox", "USEgearbox", "false"),
+    ("a battery", "USEbattery", "false"),
+    ("a front rack", "FRONTRack include", "false"),
+    ("a front rack", "LowRider include", "false"),
     ("a chain guard", "Display CHAINGUARD", "false"),
     ("its rider", "Display RIDER", "false"),
     *(
         (f"the absence of {part}", key, "true")
         for part, key in (
+            ("a top tube", "TT is displayed"),
+            ("a down tube", "DT is displayed"),
             ("disc brakes", "FRONTROTOR_INCLUDE"),
             ("disc brakes", "REARROTOR_INCLUDE"),
             ("brake levers", "Display Brake levers"),

@@ -1,13 +1,13 @@
 """What a user asks of a leaderboard, checked before any work and turned into runs."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...models.device_names import check_device_name
 from ...models.store import CONFIG_FILE, SHIPPED_MODELS, model_digest
 from ...schemas.errors import BikeforgeError
-from ...schemas.sources import PUBLIC, source_folder
+from ...schemas.sources import source_folder
 from ...schemas.sources.files import SHA256, source_file
 from ...scoring.criteria import CRITERIA_VERSION
 from ...scoring.protocol import CASE_COUNT, DESIGNS_PER_CASE, PROTOCOLS, condition_count
@@ -37,7 +37,7 @@ class BoardSettings:
     redo: str | None = None
     workers: int | None = None
     threads: int = 1
-    sources: str = PUBLIC
+    sources: str | None = None
     models: str | None = None
     device: str = "cpu"
 
@@ -137,8 +137,7 @@ def _check_machine(settings: BoardSettings) -> None:
     whole_number("--threads", settings.threads, 1, MOST_PROCESSES)
     if settings.workers is not None:
         whole_number("--workers", settings.workers, 1, MOST_PROCESSES)
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", settings.device):
-        raise BikeforgeError(f"Unknown device {settings.device!r}. Use auto, cpu, cuda or cuda:N.")
+    check_device_name(settings.device)
 
 
 def _input_digests(sources: Path, models: Path) -> dict[str, Any]:

@@ -61,7 +61,7 @@ REGRESSOR_WIDTHS = (128, 128)
 REGRESSOR_SCHEDULE = Schedule(epochs=40, batch_rows=256, learning_rate=8e-3, weight_decay=0.05)
 
 
-def frames_problem(sources: str | Path, models: Path | None = None) -> Problem:
+def frames_problem(sources: str | Path | None, models: Path | None = None) -> Problem:
     """The training frames of `frame_structure`. Its test frames stand for a perfect model."""
     folder = Path(models or SHIPPED_MODELS)
     structure = StructureSurrogate.load(folder / StructureSurrogate.NAME)

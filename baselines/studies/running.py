@@ -6,7 +6,6 @@ from numbers import Integral
 from pathlib import Path
 
 from ...schemas.errors import BikeforgeError
-from ...schemas.sources import PUBLIC
 from ...schemas.table_writers import write_table
 from ...scoring.metrics.inputs import Floats
 from .catalogue import STUDIES, Study
@@ -27,7 +26,7 @@ def run_studies(
     *,
     seeds: int = 3,
     steps: int = 5000,
-    sources: str | Path = PUBLIC,
+    sources: str | Path | None = None,
     models: Path | None = None,
     say: Callable[[str], object] = lambda _: None,
 ) -> dict[str, StudyResult]:

@@ -132,6 +132,12 @@ def test_bad_settings_are_refused(settings, message, board):
     assert not Path("out").exists()
 
 
+def test_the_sources_default_to_the_environment(board, sources, monkeypatch):
+    monkeypatch.setenv("BIKEFORGE_SOURCES", str(sources))
+    settings = BoardSettings("out", methods="dataset")
+    assert {entry.sources for entry in Board(settings).entries} == {str(sources)}
+
+
 def test_the_command_and_the_flow_take_the_same_settings():
     from bikeforge.flows.leaderboard import leaderboard as flow
 

@@ -155,8 +155,9 @@ def test_frame_guides_prefer_what_the_labels_prefer(made_up_sources):
         assert np.corrcoef(quality, np.log(wall))[0, 1] > 0.8
 
 
-def test_every_study_gives_every_figure(tmp_path, made_up_sources):
-    results = run_studies(tmp_path / "out", seeds=1, steps=3, sources=made_up_sources)
+def test_every_study_gives_every_figure(tmp_path, made_up_sources, monkeypatch):
+    monkeypatch.setenv("BIKEFORGE_SOURCES", str(made_up_sources))
+    results = run_studies(tmp_path / "out", seeds=1, steps=3)
     for name, it in STUDIES.items():
         table = pd.read_csv(tmp_path / f"out/{name}.csv")
         assert len(table) == len(it.rows) * (len(it.models) + 1)

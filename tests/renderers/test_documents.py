@@ -166,6 +166,8 @@ def test_what_lies_outside_the_parameters_is_named(road_bike):
     document = Document(edited(road_bike, changes))
     assert not_drawn(document) == ["decals"]
     assert not_in_parameters(document) == ["decals", "the chain stay's taper", "stem length"]
+    document = Document(edited(road_bike, {"TT is displayed": "false", "Bakfiets": "true"}))
+    assert not_drawn(document) == ["a cargo bike's frame", "the absence of a top tube"]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from bikeforge.schemas.encoding import from_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import BY_NAME, NAMES, NUMERIC_NAMES, ONE_HOT_NAMES
 from bikeforge.schemas.sources import real_designs
-from bikeforge.scoring import Conditions, Rider, design_criteria
+from bikeforge.scoring import Conditions, Evaluator, Rider, design_criteria
 from bikeforge.scoring import evaluator as evaluator_module
 from bikeforge.scoring.criteria import CONSTRAINTS, CRITERION_NAMES, OBJECTIVES
 
@@ -135,6 +135,12 @@ def test_impossible_designs_keep_finite_values_and_gradients(evaluator, road_bik
 def test_bad_conditions_are_explained(evaluator, bikes, arguments, cause):
     with pytest.raises(BikeforgeError, match=cause):
         evaluator(bikes(2), Conditions(**arguments))
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:01", "cuda:99999999999", ""])
+def test_an_unknown_device_is_named(device):
+    with pytest.raises(BikeforgeError, match="Unknown device"):
+        Evaluator(device=device)
 
 
 def test_a_nan_in_a_tensor_is_never_scored(evaluator, bikes):
