@@ -20,6 +20,7 @@ from .cluster import default_workers, local_cluster, local_gpus
 from .dispatch import Dispatcher
 from .display import Display, current_display
 from .queued import FLOW_NAME
+from .tasks import dask_tasks
 
 
 @flow(name=FLOW_NAME, persist_result=False)
@@ -73,5 +74,5 @@ def _run(plan: Plan, settings: Settings, shown: Display) -> None:
     if Job("fit") in plan.outstanding and (plan.recipe.sources or plan.recipe.fit_on):
         shown.say("Fitting the models comes first, and takes some minutes.")
     progress = Progress(plan)
-    with cluster as address, shown.following(progress):
-        Dispatcher(plan, settings, device, progress).run(address)
+    with cluster as address, dask_tasks(address) as tasks, shown.following(progress):
+        Dispatcher(plan, settings, device, progress, tasks).run()

@@ -12,6 +12,7 @@ from dask.system import CPU_COUNT
 from distributed import Nanny, Scheduler, SpecCluster, Status
 from distributed.system import MEMORY_LIMIT
 
+from ..schemas.errors import BikeforgeError
 from .server import LOOPBACK
 
 CPU, GPU = "CPU", "GPU"  # Dask resources
@@ -63,14 +64,19 @@ def local_cluster(workers: int, gpus: list[str]) -> Iterator[str]:
     specs |= {f"gpu-{gpu}": worker(GPU, {"CUDA_VISIBLE_DEVICES": gpu}) for gpu in gpus}
     scheduler = {"cls": Scheduler, "options": listen | {"port": 0}}
     start: Any = SpecCluster  # its hints describe only the asynchronous use
-    with (
-        dask.config.set(_CONFIG),
-        start(specs, scheduler, silence_logs=logging.CRITICAL) as cluster,
-    ):
+    with dask.config.set(_CONFIG):
         try:
-            yield cluster.scheduler_address
-        finally:
-            _kill_workers(cluster)
+            cluster = start(specs, scheduler, silence_logs=logging.CRITICAL)
+        except RuntimeError as error:
+            raise BikeforgeError(
+                f"The local workers did not start ({error.__cause__ or error}). Try again, with "
+                "fewer --workers if memory is short."
+            ) from error
+        with cluster:
+            try:
+                yield cluster.scheduler_address
+            finally:
+                _kill_workers(cluster)
 
 
 def _kill_workers(cluster: Any) -> None:

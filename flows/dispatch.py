@@ -3,20 +3,21 @@
 import time
 import uuid
 from collections import Counter
-from contextlib import suppress
-from queue import Empty, SimpleQueue
+from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 import distributed
-from prefect_dask.task_runners import DaskTaskRunner
 
 from ..pipeline.plan import Order, Plan
 from ..pipeline.progress import Progress
+from ..pipeline.records import Record
 from ..pipeline.settings import Settings
 from ..pipeline.steps import PUBLISH, STEPS, Job
 from ..schemas.errors import BikeforgeError
 from .cluster import CPU, GPU
-from .tasks import job_task, publish_task
+from .tasks import DaskTasks, named_task
+from .worker import run_watched
 
 MOST_FAILURES = 10  # beyond this the fault is not a shard's own, so no more are started
 _POLL_S = 1.0
@@ -24,28 +25,24 @@ _WORKER_START_S = 60.0
 
 
 class Dispatcher:
-    def __init__(self, plan: Plan, settings: Settings, device: str, progress: Progress) -> None:
+    def __init__(
+        self, plan: Plan, settings: Settings, device: str, progress: Progress, tasks: DaskTasks[Job]
+    ) -> None:
         self.plan, self.settings, self.device, self.progress = plan, settings, device, progress
+        self.running = tasks
         self.topic = f"bikeforge-{uuid.uuid4().hex}"
-        self.running: dict[distributed.Future, Job] = {}
-        self.ended = SimpleQueue[distributed.Future]()
         self.suspects: list[Job] = []
         self.retried: set[Job] = set()
         self.capacity = Counter[str]()
         self.surveyed_at = self.workers_seen_at = float("-inf")
 
-    def run(self, address: str) -> None:
+    def run(self) -> None:
         """Returns when every job that can run has run; `plan.failures` has those that failed."""
-        with DaskTaskRunner(address=address) as runner:
-            try:
-                self.client: Any = runner.client
-            except (OSError, ValueError) as error:
-                raise BikeforgeError(f"No Dask scheduler answers at {address}: {error}") from error
-            self.client.subscribe_topic(self.topic, self._hear)
-            self.workers_seen_at = time.monotonic()
-            while self._top_up():
-                with suppress(Empty):
-                    self._collect(self.ended.get(timeout=_POLL_S))
+        self.running.client.subscribe_topic(self.topic, self._hear)
+        self.workers_seen_at = time.monotonic()
+        while self._top_up():
+            if ended := self.running.next_ended(_POLL_S):
+                self._collect(*ended)
 
     def _top_up(self) -> bool:
         """Keeps a job running and one waiting per thread. False once nothing is left."""
@@ -65,27 +62,23 @@ class Dispatcher:
     def _start(self, job: Job) -> None:
         self.progress.advanced(job, 0)
         if job == PUBLISH:
-            self.plan.finish(job, publish_task(self.plan))
+            self.plan.finish(job, named_task(str(job), self._publish))
             return
         wants_gpu = STEPS[job.step].uses_gpu and self.device != "cpu" and self.capacity[GPU]
         resource = GPU if wants_gpu else CPU
-        future = self.client.submit(
-            job_task,
-            Order(self.plan.store.url, self.plan.recipe, job, self.device),
-            self.settings.stall_seconds,
-            self.topic,
-            key=f"{job}-{uuid.uuid4().hex}",
-            resources={resource: 1} if self.capacity[resource] else None,
-            return_type="state",
-        )
-        self.running[future] = job
-        future.add_done_callback(self.ended.put)
+        order = Order(self.plan.store.url, self.plan.recipe, job, self.device)
+        call = partial(run_watched, order, self.settings.stall_seconds, self.topic)
+        self.running.submit(job, call, resource if self.capacity[resource] else None)
 
-    def _collect(self, future: distributed.Future) -> None:
-        job = self.running.pop(future)
+    def _publish(self) -> Record:
+        """Runs in the flow's own process, which holds the lock."""
+        from ..pipeline.publishing import publish
+
+        return publish(self.plan.store, self.plan.recipe, self.plan.records)
+
+    def _collect(self, job: Job, outcome: Future[Record]) -> None:
         try:
-            state: Any = future.result()
-            self.plan.finish(job, state.result())
+            self.plan.finish(job, outcome.result())
             return
         except distributed.KilledWorker:
             if job in self.retried:
@@ -102,11 +95,16 @@ class Dispatcher:
         self.progress.undone(job)
 
     def _survey_workers(self) -> None:
+        if self.running.client.status != "running":
+            raise BikeforgeError(
+                "Lost the connection to the Dask scheduler. Finished work is kept for the next "
+                "build."
+            )
         now = time.monotonic()
         if now - self.surveyed_at < _POLL_S:
             return
         self.surveyed_at = now
-        workers = self.client.scheduler_info(n_workers=-1).get("workers", {}).values()
+        workers = self.running.client.scheduler_info(n_workers=-1).get("workers", {}).values()
         self.capacity = sum(
             (Counter(worker["resources"], threads=worker["nthreads"]) for worker in workers),
             Counter[str](),

@@ -1,18 +1,15 @@
 """The flow that runs the baselines and writes their leaderboard."""
 
-import uuid
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
-from queue import SimpleQueue
-from typing import Annotated, Any
+from typing import Annotated
 
 import dask.config
 import distributed
-from prefect import flow, task
+from prefect import flow
 from prefect.artifacts import create_markdown_artifact
-from prefect.cache_policies import NO_CACHE
-from prefect_dask.task_runners import DaskTaskRunner
 from pydantic import Field
 
 from ..baselines.leaderboard import Board, BoardSettings, Entry, complete_entry
@@ -22,6 +19,7 @@ from ..schemas.errors import BikeforgeError
 from .cluster import default_workers, local_cluster
 from .display import Display, chosen_display, current_display
 from .server import passing_api
+from .tasks import dask_tasks
 
 _CONFIG = {
     "distributed.scheduler.worker-ttl": None,  # an exact hypervolume holds the GIL for minutes
@@ -43,7 +41,7 @@ def leaderboard(
     redo: str | None = None,
     workers: int | None = None,
     threads: int = BoardSettings.threads,
-    sources: str = BoardSettings.sources,
+    sources: str | None = None,
     models: str | None = None,
     device: str = BoardSettings.device,
 ) -> None:
@@ -76,11 +74,6 @@ def run_leaderboard(settings: BoardSettings, shown: Display) -> None:
         leaderboard(**asdict(settings))
 
 
-@task(name="run", task_run_name="{entry}", cache_policy=NO_CACHE, persist_result=False)
-def entry_task(entry: Entry) -> None:
-    complete_entry(entry)
-
-
 def _run(entries: list[Entry], board: Board, shown: Display) -> list[str]:
     """Gives a line for each run that failed."""
     settings, failures = board.settings, []
@@ -106,32 +99,23 @@ def _run(entries: list[Entry], board: Board, shown: Display) -> list[str]:
 
 def _outcomes(entries: list[Entry], workers: int) -> Iterator[tuple[Entry, str | None]]:
     """Each run as it ends, with any fault. None is queued, so a crash is blamed on one alone."""
-    waiting, running = iter(entries), dict[distributed.Future, Entry]()
-    ended = SimpleQueue[distributed.Future]()
+    waiting = iter(entries)
     with (
         dask.config.set(_CONFIG),
         local_cluster(workers, []) as address,
-        DaskTaskRunner(address=address) as runner,
+        dask_tasks(address) as running,
     ):
-        client: Any = runner.client
         while True:
             for entry in islice(waiting, workers - len(running)):
-                key = f"run-{uuid.uuid4().hex}"
-                future = client.submit(entry_task, entry, key=key, return_type="state")
-                running[future] = entry
-                future.add_done_callback(ended.put)
+                running.submit(entry, partial(complete_entry, entry))
             if not running:
                 return
-            future = ended.get()
-            yield running.pop(future), _fault(future)
+            if ended := running.next_ended():
+                entry, outcome = ended
+                yield entry, _fault(outcome.exception())
 
 
-def _fault(future: distributed.Future) -> str | None:
-    try:
-        state: Any = future.result()
-        state.result()
-    except distributed.KilledWorker:
+def _fault(error: BaseException | None) -> str | None:
+    if isinstance(error, distributed.KilledWorker):
         return "Its process died twice: it crashed, or ran out of memory."
-    except Exception as error:
-        return str(error) or type(error).__name__
-    return None
+    return None if error is None else str(error) or type(error).__name__

@@ -13,7 +13,7 @@ from .plan import Order
 from .records import Record, fingerprint
 from .settings import clip_input
 from .steps import SOURCE_SURROGATES
-from .store import Store, describe_files
+from .store import RECIPE, Store, describe_files
 from .work import Work
 
 # Each batch becomes a row group, so these also bound what a reader of one id has to decode.
@@ -23,6 +23,11 @@ DESIGN_ROWS, XML_ROWS, IMAGE_ROWS, EMBEDDING_ROWS = 10_000, 500, 100, 500
 def run_job(order: Order, report: Callable[[int], None] = lambda designs: None) -> Record:
     """`report` hears how many designs are done, after each batch."""
     store, job, started = Store(order.out), order.job, time.perf_counter()
+    if not store.info(RECIPE):  # or the output would land on this worker's own disk
+        raise BikeforgeError(
+            f"Its worker does not see the dataset in {store.url}. Share that folder with every "
+            "worker, or build into an object store."
+        )
     needs = store.records(order.recipe.needs(job))
     if absent := [need for need in order.recipe.needs(job) if need not in needs]:
         raise BikeforgeError(f"This worker finds no output of {absent[0]} in {store.url}")

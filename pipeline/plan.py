@@ -76,6 +76,10 @@ class Plan:
                 self.failures[job] = _add_stages([job])
 
     def finish(self, job: Job, record: Record) -> None:
+        if record.fingerprint != fingerprint(job, self.recipe, self.records):
+            raise BikeforgeError(
+                "Its worker runs another version of bikeforge, or its inputs changed meanwhile."
+            )
         self.records[job] = record
         self.ran.append(job)
         self._settle(job)

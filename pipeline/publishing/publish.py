@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...schemas.dataset import shard_path
-from ...schemas.manifest import MANIFEST, encode_document
+from ...schemas.manifest import MANIFEST, DamagedError, encode_document
 from ..recipe import Recipe
 from ..records import PENDING, Record, fingerprint
 from ..snapshot import Snapshot
@@ -22,6 +22,7 @@ def publish(store: Store, recipe: Recipe, records: Mapping[Job, Record]) -> Reco
     """All that can fail slowly comes first, while the last publication is still whole."""
     started = time.perf_counter()
     finished = {job: records[job] for job in recipe.needs(PUBLISH)}
+    _refuse_damage(store, finished)
     snapshot = Snapshot.of_records(store, finished.values())
     manifest = build_manifest(recipe, finished, snapshot)
     documents = {
@@ -45,6 +46,14 @@ def publish(store: Store, recipe: Recipe, records: Mapping[Job, Record]) -> Reco
             store.put(folder / name, name)
     seconds = time.perf_counter() - started
     return store.stamp(PUBLISH, Record(fingerprint(PUBLISH, recipe, finished), files, seconds, {}))
+
+
+def _refuse_damage(store: Store, records: Mapping[Job, Record]) -> None:
+    """Hours may have passed since a shard was written."""
+    listing = store.listing()
+    for record in records.values():
+        for name, fault in store.damage(record, listing).items():
+            raise DamagedError(f"{name} {fault}, so nothing is published. Build again to redo it.")
 
 
 def _bring_in_pending(store: Store, records: Mapping[Job, Record]) -> None:

@@ -4,12 +4,17 @@ import json
 import os
 import shutil
 import signal
+import sys
+import tempfile
 
+import dask.config
 import pytest
+from distributed import Client
 
 from bikeforge.flows.cluster import local_cluster
 from bikeforge.pipeline import load
 from bikeforge.pipeline.store import Store
+from bikeforge.schemas.errors import BikeforgeError
 
 SECRET = "not-for-logs-0123456789"
 
@@ -54,26 +59,37 @@ def bucket(shell, monkeypatch):
     return "s3://bikes/small"
 
 
+class Cluster:
+    """A separately started scheduler, and workers that each have their own folder."""
+
+    LOOPBACK = ("--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
+
+    def __init__(self, shell):
+        port = shell.free_port()
+        self.shell, self.address = shell, f"tcp://127.0.0.1:{port}"
+        self.scheduler = shell.start("dask", "scheduler", f"--port={port}", *self.LOOPBACK)
+
+    def start_worker(self, **options):
+        folder = tempfile.mkdtemp(dir=self.shell.folder)
+        command = ["dask", "worker", self.address, *self.LOOPBACK]
+        return self.shell.start(*command, cwd=folder, **options)
+
+
 def test_workers_come_and_go_while_building_into_an_object_store(
     shell, bucket, small_options, published, contents
 ):
-    port = shell.free_port()
-    address = f"tcp://127.0.0.1:{port}"
-    loopback = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-
-    def start_worker(name, **options):
-        (shell.folder / name).mkdir()
-        return shell.start("dask", "worker", address, *loopback, cwd=shell.folder / name, **options)
-
-    shell.start("dask", "scheduler", f"--port={port}", *loopback)
-    first = start_worker("first", sabotage={"action": "pause", "step": "render", "nth": 3})
-    command = ["bikeforge", "build", bucket, *small_options, f"--scheduler={address}"]
+    cluster = Cluster(shell)
+    first = cluster.start_worker(sabotage={"action": "pause", "step": "render", "nth": 3})
+    command = ["bikeforge", "build", bucket, *small_options, f"--scheduler={cluster.address}"]
     flow = shell.start(*command)
     shell.paused_pid()
     assert "already running" in shell.run(*command, code=1)
-    start_worker("second")
+    cluster.start_worker()
     os.killpg(first.pid, signal.SIGKILL)
     shell.finish(flow)
+    # A worker on another machine could not reach the build's Prefect server.
+    with Client(cluster.address) as client:
+        assert list(client.run(lambda: "prefect" in sys.modules).values()) == [False]
 
     store = Store(bucket)
     assert {name: store.read(name) for name in contents(published)} == contents(published)
@@ -97,9 +113,28 @@ def test_workers_come_and_go_while_building_into_an_object_store(
     assert "match their checksums" in shell.run("bikeforge", "verify", bucket)
 
 
-def test_each_gpu_gets_a_worker_that_sees_only_it(monkeypatch):
-    from distributed import Client
+def test_a_lost_scheduler_is_named_at_once(shell, tmp_path):
+    cluster = Cluster(shell)
+    cluster.start_worker(sabotage={"action": "pause", "step": "fit"})
+    command = ["bikeforge", "build", tmp_path, "--designs=10", "--stages=fit"]
+    flow = shell.start(*command, f"--scheduler={cluster.address}")
+    shell.paused_pid()
+    cluster.scheduler.kill()
+    output = shell.finish(flow, 1)
+    assert "Lost the connection to the Dask scheduler" in output and "Traceback" not in output
 
+
+def test_workers_that_cannot_start_are_explained(monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    with (
+        dask.config.set({"distributed.worker.preload": ["import os; os._exit(1)"]}),
+        pytest.raises(BikeforgeError, match="workers did not start"),
+        local_cluster(1, []),
+    ):
+        pass
+
+
+def test_each_gpu_gets_a_worker_that_sees_only_it(monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())  # Dask sets variables for its workers
     with local_cluster(1, ["0", "3"]) as address, Client(address) as client:
         seen = client.run(lambda: os.environ.get("CUDA_VISIBLE_DEVICES"))

@@ -1,6 +1,7 @@
 import httpx
 
 from bikeforge.pipeline.status import dataset_status
+from bikeforge.pipeline.store import Store
 
 
 def test_deployments_build_and_rerun_a_stage(shell, small_parameters, published, contents):
@@ -23,6 +24,14 @@ def test_deployments_build_and_rerun_a_stage(shell, small_parameters, published,
         f"{api}/artifacts/filter", json={"sort": "CREATED_DESC", "limit": 1}
     ).json()
     assert "50 designs" in artifact["data"] and "| render | 3/3 |" in artifact["data"]
+    of_run = {"flow_runs": {"id": {"any_": [artifact["flow_run_id"]]}}}
+
+    def completed_tasks():
+        tasks = httpx.post(f"{api}/task_runs/filter", json=of_run).json()
+        return {task["name"] for task in tasks if task["state_type"] == "COMPLETED"}
+
+    jobs = set(map(str, Store(out).records()))
+    shell.until(lambda: completed_tasks() == jobs, seconds=60)
 
     before = write_times()
     deployment("cad", f"--param=out={out}", "--watch")

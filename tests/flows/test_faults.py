@@ -61,19 +61,43 @@ def test_an_interrupted_build_resumes_to_the_same_data(
             os.kill(paused_pid, signal.SIGKILL)
             # The flow publishes; any other job is tried again, and the build goes on.
             shell.finish(flow, -signal.SIGKILL if step == "publish" else 0)
-    shell.until(lambda: not shell.processes(), seconds=30)
-
-    for file in tmp_path.rglob("*.parquet"):
-        assert pq.read_table(file).num_rows in (10, 20)
-    if (tmp_path / "manifest.json").exists():
-        assert verify(str(tmp_path)).damage == []
-    records = Store(tmp_path).records().values()
-    finished = {name: (tmp_path / name).stat().st_mtime_ns for r in records for name in r.files}
+    finished = aftermath(shell, tmp_path)
 
     shell.run(*command)
     assert contents(tmp_path) == contents(published)
-    assert finished == {name: (tmp_path / name).stat().st_mtime_ns for name in finished}
+    assert finished.items() <= aftermath(shell, tmp_path).items()
     assert dataset_status(str(tmp_path)).state == "published"
+
+
+@pytest.mark.parametrize("trial", range(TRIALS // len(WAYS)))
+def test_a_build_that_is_stopped_again_and_again_by_the_clock_ends_with_the_same_data(
+    trial, shell, tmp_path, small_options, published, contents
+):
+    """This also strikes where nothing is being written, as in start-up and shut-down."""
+    chance, finished = random.Random(trial), {}
+    command = ["bikeforge", "build", tmp_path, *small_options, "--workers=2"]
+    for stop in chance.sample([signal.SIGINT, signal.SIGTERM, signal.SIGKILL], 3):
+        flow = shell.start(*command)
+        with suppress(subprocess.TimeoutExpired):
+            flow.wait(chance.uniform(0, 20))
+        flow.send_signal(stop)
+        flow.wait(300)
+        finished = aftermath(shell, tmp_path) | finished
+
+    shell.run(*command)
+    assert contents(tmp_path) == contents(published)
+    assert finished.items() <= aftermath(shell, tmp_path).items()
+
+
+def aftermath(shell, out):
+    """Checks what a build has left behind, and gives the write time of each finished file."""
+    shell.until(lambda: not shell.processes(), seconds=30)
+    for file in out.rglob("*.parquet"):
+        assert pq.read_table(file).num_rows in (10, 20)
+    if (out / "manifest.json").exists():
+        assert verify(str(out)).damage == []
+    records = Store(out).records().values()
+    return {name: (out / name).stat().st_mtime_ns for r in records for name in r.files}
 
 
 def cancel_a_deployment_run(shell, sabotage, *parameters):

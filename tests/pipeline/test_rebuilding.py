@@ -5,14 +5,21 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from bikeforge.pipeline import load, stages
+from bikeforge.pipeline.build import open_build
+from bikeforge.pipeline.jobs import run_job
 from bikeforge.pipeline.lock import LOCKS, build_lock
+from bikeforge.pipeline.plan import Order
+from bikeforge.pipeline.publishing import publish
+from bikeforge.pipeline.recipe import Recipe
 from bikeforge.pipeline.settings import Settings
 from bikeforge.pipeline.status import dataset_status
+from bikeforge.pipeline.steps import STEPS, Job
 from bikeforge.pipeline.store import Store
 from bikeforge.pipeline.verify import verify
 from bikeforge.schemas.errors import BikeforgeError
@@ -170,6 +177,31 @@ def test_damage_does_not_spread_to_the_next_stage_or_to_readers(dataset, build):
     with pytest.raises(BikeforgeError, match=r"part-00001\.parquet does not match"):
         build(dataset, stages="embed", force=True)
     assert build(dataset) == {"render-00001"}
+
+
+def test_a_shard_that_is_lost_during_the_build_is_not_published(dataset):
+    (dataset / "manifest.json").unlink()
+    with open_build(Settings(str(dataset))) as plan:
+        (dataset / "criteria/part-00001.parquet").unlink()
+        with pytest.raises(BikeforgeError, match=r"criteria/part-00001\.parquet is missing"):
+            publish(plan.store, plan.recipe, plan.records)
+    assert not (dataset / "manifest.json").exists()
+
+
+def test_a_worker_that_does_not_see_the_dataset_writes_nothing(tmp_path):
+    with pytest.raises(BikeforgeError, match="does not see the dataset"):
+        run_job(Order(str(tmp_path / "out"), Recipe(), Job("fit")))
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_output_of_another_version_of_a_stage_is_not_taken(dataset, monkeypatch):
+    with open_build(Settings(str(dataset), stages="cad", redo=True)) as plan:
+        job = plan.next_job()
+        with monkeypatch.context() as on_the_worker:
+            on_the_worker.setitem(STEPS, "cad", replace(STEPS["cad"], version=99))
+            record = run_job(Order(str(dataset), plan.recipe, job))
+        with pytest.raises(BikeforgeError, match="another version of bikeforge"):
+            plan.finish(job, record)
 
 
 def test_a_newer_format_is_refused_by_name(dataset, build):
