@@ -75,6 +75,7 @@ def _int8_product(
     packed = onednn.qlinear_prepack((weight / scales[:, None]).round().to(torch.int8), None)
     zeros = torch.zeros(len(weight), dtype=torch.long)
     fused = "swish" if silu else "none"
+    # torch casts floats to bytes one by one, but by way of int16 in vectors.
     return lambda codes: onednn.qlinear_pointwise(
-        codes.byte(), step, 128, packed, scales, zeros, bias, 1.0, 0, dtype, fused, [], ""
+        codes.short().byte(), step, 128, packed, scales, zeros, bias, 1.0, 0, dtype, fused, [], ""
     )

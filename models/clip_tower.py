@@ -1,7 +1,7 @@
 """CLIP's image tower, rearranged for speed from the weights of a `transformers` model.
 
-Products run in half precision while the residual stream stays in float32. With `int8`, each layer's
-three large products run in int8 instead. Rounding CLIP's activations to int8 fails because a few
+Products run in half precision while the residual stream stays in float32. With `int8`, most of
+the large products run in int8 instead. Rounding CLIP's activations to int8 fails because a few
 channels are huge, so the stream is first turned by a fixed random rotation, folded into the
 weights. That spreads those channels over all the others, and leaves every normalised token close
 to a standard normal, whatever the picture: one scale fits, with no calibration.
@@ -30,12 +30,14 @@ class _Stream:
             self.turn = linear(rotation.T, None, torch.float32)
             self.turn_back = linear(rotation, None, torch.float32)
 
-    def reader(self, norm: Any, weight: Tensor, bias: Tensor, silu: bool = False) -> Layer:
-        if self.int8:
-            weight, bias = self.turn(weight * norm.weight), bias + weight @ norm.bias
+    def reader(
+        self, norm: Any, weight: Tensor, bias: Tensor, int8: bool, silu: bool = False
+    ) -> Layer:
+        weight, bias = self.turn(weight * norm.weight), bias + weight @ norm.bias
+        if int8:
             return normed_linear_int8(norm.eps, weight, bias, self.dtype, silu)
         product = linear(weight, bias, self.dtype, silu)
-        return lambda tokens: product(norm(tokens))
+        return lambda x: product(functional.layer_norm(x, norm.normalized_shape, eps=norm.eps))
 
     def writer(self, weight: Tensor, bias: Tensor, int8: bool = False) -> Layer:
         make = linear_int8 if int8 else linear
@@ -45,7 +47,7 @@ class _Stream:
 class _Block:
     """One transformer layer."""
 
-    def __init__(self, layer: Any, stream: _Stream) -> None:
+    def __init__(self, layer: Any, stream: _Stream, int8_mlp: bool) -> None:
         attention, mlp = layer.self_attn, layer.mlp
         self.heads = attention.num_heads
         parts = ((attention.q_proj, attention.scale), (attention.k_proj, 1), (attention.v_proj, 1))
@@ -53,23 +55,25 @@ class _Block:
             layer.layer_norm1,
             torch.cat([part.weight * scale for part, scale in parts]),
             torch.cat([part.bias * scale for part, scale in parts]),
+            stream.int8,
         )
         self.mix = stream.writer(attention.out_proj.weight, attention.out_proj.bias)
         # quick_gelu(x) is silu(1.702 x) / 1.702, so the two factors fold into the weights.
         quick = mlp.config.hidden_act == "quick_gelu"
         slope = _QUICK_GELU_SLOPE if quick else 1.0
         self.widen = stream.reader(
-            layer.layer_norm2, mlp.fc1.weight * slope, mlp.fc1.bias * slope, silu=quick
+            layer.layer_norm2, mlp.fc1.weight * slope, mlp.fc1.bias * slope, int8_mlp, silu=quick
         )
         self.activation = torch.nn.Identity() if quick else mlp.activation_fn
-        self.narrow = stream.writer(mlp.fc2.weight / slope, mlp.fc2.bias, stream.int8)
+        self.narrow = stream.writer(mlp.fc2.weight / slope, mlp.fc2.bias, int8_mlp)
 
     def __call__(self, tokens: Tensor, keep: int | None = None) -> Tensor:
         """The first `keep` tokens after this layer, or all of them."""
         projected = self.query_key_value(tokens).unflatten(2, (3, self.heads, -1))
         query, key, value = projected.permute(2, 0, 3, 1, 4)
         if tokens.is_cpu:  # where the fused kernel is the slower for so few tokens
-            attended = (query[:, :, :keep] @ key.contiguous().mT).softmax(-1) @ value
+            scores = query[:, :, :keep] @ key.contiguous().mT
+            attended = scores.float().softmax(-1).to(value.dtype) @ value
         else:
             attended = functional.scaled_dot_product_attention(
                 query[:, :, :keep], key, value, scale=1
@@ -96,7 +100,13 @@ class ImageTower:
         self.white_tokens[0] += embeddings.class_embedding
         self.white_tokens[1:] += (kernel * (1 - kernel.new_tensor(mean))).sum((1, 2, 3))
         self.stream = _Stream(embeddings.embed_dim, dtype, int8)
-        self.blocks = [_Block(layer, self.stream) for layer in self.vision.encoder.layers]
+        # In int8, the first MLP would now and then misjudge a picture without colour. The last
+        # sees only the class token, so its precision costs no time.
+        layers = self.vision.encoder.layers
+        self.blocks = [
+            _Block(layer, self.stream, int8_mlp=int8 and 0 < index < len(layers) - 1)
+            for index, layer in enumerate(layers)
+        ]
 
     def __call__(self, pixels: Tensor) -> Tensor:
         rows = (255 - pixels).unflatten(1, (-1, self.patch_px)).unflatten(3, (-1, self.patch_px))

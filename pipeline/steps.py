@@ -11,7 +11,7 @@ SOURCE_SURROGATES = ("structure", "drag", "validity", "usability")
 
 @dataclass(frozen=True)
 class Step:
-    """Raise `version` whenever a change of code changes what the step writes."""
+    """Raise `version` whenever a change of code changes what the step writes, rounding aside."""
 
     version: int
     needs: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import torch
@@ -8,6 +9,9 @@ from PIL import Image, ImageDraw
 from transformers import CLIPConfig, CLIPImageProcessorPil, CLIPModel
 
 from bikeforge.models.clip import load_clip
+from bikeforge.models.generator import Generator
+from bikeforge.models.store import SHIPPED_MODELS
+from bikeforge.pipeline import stages
 from bikeforge.schemas.errors import BikeforgeError
 
 
@@ -48,6 +52,16 @@ def test_the_fast_tower_equals_transformers(tmp_path, activation, has_onednn, mo
     expected = model.get_image_features(**processor(pictures, return_tensors="pt")).pooler_output
     actual = load_clip(str(tmp_path), exact=True).embed_images(pictures)
     np.testing.assert_allclose(actual, expected.detach(), atol=2e-3)
+
+
+def test_bikes_without_colour_keep_their_accuracy():
+    """Of 10,000 designs, these stray furthest if the first layer is rounded to int8."""
+    generator = Generator.load(SHIPPED_MODELS / "generator")
+    designs = [stages.generate(generator, 0, range(n, n + 1))[0] for n in (1958, 4675, 8948)]
+    images, _ = stages.render(stages.cad(pa.concat_tables(designs)), "thorvg")
+    pngs = [image["bytes"] for image in images["image"].to_pylist()]
+    fast, exact = (torch.from_numpy(load_clip(exact=e).embed_images(pngs)) for e in (False, True))
+    assert torch.cosine_similarity(fast, exact).min() > 0.9988
 
 
 def test_pictures_are_padded_with_white_and_transparency_is_white(tiny_clip, tmp_path):
