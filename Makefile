@@ -1,13 +1,25 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
+IS_VERSION := -c 'import sys; sys.exit(not sys.version.startswith("$(VERSION)."))' 2>/dev/null
+# The first interpreter of that version, by its usual names or among uv's.
+PYTHON ?= $(shell for python in python$(VERSION) python3 python \
+	"$$(uv python find --system $(VERSION) 2>/dev/null)"; \
+	do "$$python" $(IS_VERSION) && echo "$$python" && break; done)
 
-.PHONY: setup demo test lint benchmark
+.PHONY: setup interpreter demo test lint benchmark
 
-setup: .venv/installed
+setup: interpreter
+	@$(MAKE) --silent .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+interpreter:
+ifneq ($(shell $(BIN)/python $(IS_VERSION) && echo right),right)
+	$(if $(PYTHON),,$(error bikeforge needs Python $(VERSION): run `uv python install $(VERSION)`, or get it from python.org))
+	"$(PYTHON)" -m venv --clear .venv
+endif
+
+.venv/installed: pyproject.toml
+	@echo "Installing bikeforge and its libraries into .venv"
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
 demo: setup

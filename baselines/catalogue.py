@@ -34,7 +34,7 @@ class Baseline:
         method = _imported(self.source) if isinstance(self.source, str) else self.source
         try:
             inspect.signature(method).bind("task")
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise BikeforgeError(f"{self.name} must be a function of one Task.") from None
         for module in self.slow_imports:
             with suppress(ModuleNotFoundError):  # the method itself says what to install

@@ -29,7 +29,7 @@ class AggregateQuality:
     """The usual size of each of the 25 criteria, by which it is divided."""
 
     @classmethod
-    def for_task(cls, task: Task) -> "AggregateQuality":
+    def for_task(cls, task: Task) -> AggregateQuality:
         """Weighs by the mean absolute criteria of the training designs, in training conditions."""
         designs = task.training_designs
         criteria = task.evaluator(designs, task.training_conditions(len(designs))).values

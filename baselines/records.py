@@ -29,5 +29,5 @@ def read_record(file: Path) -> dict[str, Any] | None:
     try:
         content = json.loads(file.read_bytes())
         return content if content["format_version"] == FORMAT_VERSION else None
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         return None

@@ -1,7 +1,5 @@
 """Runs a method under one of the benchmark's protocols."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The one interface of a method: a function from a `Task` to designs."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -40,5 +38,5 @@ class Task:
         return self.budget_s + self.excused_s() - (time.monotonic() - self.started_s)
 
 
-Method = Callable[[Task], Any]
+type Method = Callable[[Task], Any]
 """Returns `task.count` designs, in order, as any table, array or tensor that `Evaluator` takes."""

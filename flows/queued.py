@@ -29,7 +29,7 @@ def queued_run_notes() -> list[str]:
         runs = (
             _from_api() if get_current_settings().api.url else _from_database(home / "prefect.db")
         )
-    except (httpx.HTTPError, PrefectException, RuntimeError):
+    except httpx.HTTPError, PrefectException, RuntimeError:
         return [
             "No Prefect server answers at PREFECT_API_URL, so nothing is serving deployment "
             "runs. Start `bikeforge serve`."

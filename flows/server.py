@@ -86,11 +86,17 @@ def _server(port: int, settings: dict[Any, Any], ephemeral: bool) -> Iterator[st
         run = contextvars.copy_context().run
         thread = threading.Thread(target=run, args=(server.run, [listener]), daemon=True)
         thread.start()
-        while not server.started:
-            if not thread.is_alive():
-                raise BikeforgeError("Prefect's server did not start. Try `prefect server start`.")
-            time.sleep(0.02)
-        yield url
+        try:
+            while not server.started:
+                if not thread.is_alive():
+                    raise BikeforgeError(
+                        "Prefect's server did not start. Try `prefect server start`."
+                    )
+                time.sleep(0.02)
+            yield url
+        finally:  # its threads can crash an interpreter that is shutting down
+            server.should_exit = True
+            thread.join()
 
 
 def _keep_copy(database: Path, copy: Path) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import distributed
 from prefect import task
@@ -18,15 +18,13 @@ from prefect.cache_policies import NO_CACHE
 
 from ..schemas.errors import BikeforgeError
 
-Work = TypeVar("Work")
-
 
 @task(name="job", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
 def named_task(name: str, result: Callable[[], Any]) -> Any:
     return result()
 
 
-class DaskTasks(Generic[Work]):
+class DaskTasks[Work]:
     """The pieces of work that are on the cluster. Each is named by its `str`."""
 
     def __init__(self, client: distributed.Client) -> None:

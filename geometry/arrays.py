@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-Array = Any  # a float, a NumPy array or a torch tensor
-Columns = Mapping[str, Array]  # one design or a batch, keyed by parameter name
+type Array = Any  # a float, a NumPy array or a torch tensor
+type Columns = Mapping[str, Array]  # one design or a batch, keyed by parameter name
 
 
 def namespace(values: Array) -> Any:
@@ -32,16 +32,16 @@ class Point:
     x: Array
     y: Array
 
-    def __add__(self, other: "Point") -> "Point":
+    def __add__(self, other: Point) -> Point:
         return Point(self.x + other.x, self.y + other.y)
 
-    def __sub__(self, other: "Point") -> "Point":
+    def __sub__(self, other: Point) -> Point:
         return Point(self.x - other.x, self.y - other.y)
 
-    def __mul__(self, factor: Array) -> "Point":
+    def __mul__(self, factor: Array) -> Point:
         return Point(self.x * factor, self.y * factor)
 
-    def dot(self, other: "Point") -> Array:
+    def dot(self, other: Point) -> Array:
         return self.x * other.x + self.y * other.y
 
     @property
@@ -49,6 +49,6 @@ class Point:
         return safe_sqrt(self.dot(self))
 
     @property
-    def clockwise(self) -> "Point":
+    def clockwise(self) -> Point:
         """This direction turned a right angle: forward, for a tube that points up."""
         return Point(self.y, -self.x)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from .clip_tower import ImageTower
 from .clip_weights import DEFAULT_CLIP, DEFAULT_REVISION, clip_folder, pixel_statistics, read_clip
 from .devices import choose_device, fastest_accurate_dtype
 
-Picture = bytes | str | Path | Image.Image
+type Picture = bytes | str | Path | Image.Image
 MAX_SIDE_PX = 16_000
 _BATCH_SIZES = {"cpu": 25, "cuda": 250}
 _DECODE_THREADS = 6  # keeps a GPU fed; Pillow and torch release the GIL
@@ -72,8 +73,7 @@ class Clip:
         )
 
     def _batches(self, items: Sequence[Any]) -> Iterator[Sequence[Any]]:
-        size = self.batch_size
-        return (items[start : start + size] for start in range(0, len(items), size))
+        return batched(items, self.batch_size, strict=False)
 
     def _pixel_batches(self, pictures: Sequence[Picture]) -> Iterator[Tensor]:
         if self.device.type == "cpu":

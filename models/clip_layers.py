@@ -9,7 +9,7 @@ from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.nn import functional
 
-Layer = Callable[[Tensor], Tensor]
+type Layer = Callable[[Tensor], Tensor]
 _INT8_RANGE = 4.0  # in standard deviations; one normal value in 16,000 lies beyond
 _MIXED_CHANNELS = 32
 

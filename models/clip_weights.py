@@ -120,7 +120,7 @@ def _is_open_clip(folder: Path) -> bool:
     return _read_json(folder / "open_clip_config.json")["model_cfg"].get("quick_gelu", False)
 
 
-def read_clip(folder: Path) -> "CLIPModel":
+def read_clip(folder: Path) -> CLIPModel:
     """The float32 model in `folder`."""
     import torch
     from safetensors.torch import load_file
@@ -148,7 +148,7 @@ def read_clip(folder: Path) -> "CLIPModel":
     return model.eval().requires_grad_(False)
 
 
-def _from_open_clip(weights: dict[str, "Tensor"]) -> dict[str, "Tensor"]:
+def _from_open_clip(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     renamed = {}
     for key, value in weights.items():
         for pattern, replacement in _RENAMES:

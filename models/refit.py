@@ -1,6 +1,5 @@
 """Refits the generator and the four surrogates that ship with bikeforge."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -49,4 +48,4 @@ def refit(
         yield folder / "generator"
     for config in SHIPPED_MODELS.glob(f"*/{CONFIG_FILE}"):
         if not (folder / config.parent.name).exists():
-            shutil.copytree(config.parent, folder / config.parent.name)
+            config.parent.copy_into(folder)

@@ -45,7 +45,7 @@ class Dataset:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             return pa.concat_tables(pool.map(self._read_part, range(self.parts)))
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         return self.to_arrow().to_pandas()
 
     def to_dask(self) -> Any:
@@ -95,7 +95,7 @@ class Dataset:
     def _starts(self) -> NDArray[np.int64]:
         return self.snapshot.row_starts(next(iter(self.columns)))
 
-    def _read_partition(self, part: int) -> "pd.DataFrame":
+    def _read_partition(self, part: int) -> pd.DataFrame:
         return self._read_part(part).to_pandas()
 
     def _read_part(self, part: int) -> pa.Table:

@@ -75,6 +75,6 @@ def _living_holder(storage: Storage, number: int) -> str | None:
             alive = same_process and process.status() != psutil.STATUS_ZOMBIE
         else:
             alive = time.time() - claim["renewed"] < LEASE_S
-    except (ValueError, psutil.NoSuchProcess):
+    except ValueError, psutil.NoSuchProcess:
         return None
     return f"process {claim['pid']} on {claim['host']}" if alive else None

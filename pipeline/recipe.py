@@ -29,7 +29,7 @@ class Recipe:
     clip_model: Input | None = None
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Recipe":
+    def from_json(cls, content: dict[str, Any]) -> Recipe:
         values: dict[str, Any] = {
             name: Input(**value) if isinstance(value, dict) else value
             for name, value in content.items()

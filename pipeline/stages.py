@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..models.generator import Generator
 
 
-def generate(generator: "Generator", seed: int, ids: range) -> tuple[pa.Table, Counter[str]]:
+def generate(generator: Generator, seed: int, ids: range) -> tuple[pa.Table, Counter[str]]:
     """The designs of `ids`, and how many candidates were rejected for each reason."""
     designs, rejections = generator.designs(seed, ids.start, ids.stop)
     columns = [np.arange(ids.start, ids.stop), *designs.columns]
@@ -43,7 +43,7 @@ def render(documents: pa.Table, rasteriser: str) -> tuple[pa.Table, dict[str, st
     return pa.Table.from_pylist(rows, schema=dataset.IMAGES), undrawn
 
 
-def embed(images: pa.Table, clip: "Clip") -> pa.Table:
+def embed(images: pa.Table, clip: Clip) -> pa.Table:
     """The embedding of each stored PNG; null where there is none."""
     drawn = images["image"].is_valid().to_numpy()
     vectors = np.zeros((images.num_rows, clip.dimensions), np.float32)

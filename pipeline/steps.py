@@ -55,7 +55,7 @@ class Job(NamedTuple):
         return self.step if self.shard is None else f"{self.step}-{self.shard:05d}"
 
     @classmethod
-    def parse(cls, text: str) -> "Job":
+    def parse(cls, text: str) -> Job:
         step, _, shard = text.partition("-")
         return cls(step, int(shard) if shard else None)
 

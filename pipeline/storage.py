@@ -58,7 +58,7 @@ class Storage:
     def info(self, name: str) -> FileInfo | None:
         try:
             return _file_info(self.fs.info(self.path(name)))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def listing(self, folder: str = "") -> dict[str, FileInfo]:
@@ -77,7 +77,7 @@ class Storage:
     def read(self, name: str) -> bytes | None:
         try:
             return self.fs.cat_file(self.path(name))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def open(self, name: str) -> Any:
@@ -113,11 +113,11 @@ class Storage:
             return
         with file.open("r+b") as stream:
             os.fsync(stream.fileno())
-        shutil.move(file, self._target(name))
+        file.move(self._target(name))
 
     def move(self, name: str, new_name: str) -> None:
         if self.is_local:
-            shutil.move(self.path(name), self._target(new_name))
+            Path(self.path(name)).move(self._target(new_name))
         else:
             self.fs.cp_file(self.path(name), self.path(new_name))
             self.remove(name)

@@ -1,6 +1,5 @@
 """The jobs that run once per dataset: the source tables and the six models."""
 
-import shutil
 from pathlib import Path
 
 import pyarrow as pa
@@ -87,7 +86,8 @@ def _source_folder(work: Work) -> Path:
 
 
 def _copy_shipped(work: Work, folder: Path) -> None:
-    shutil.copytree(SHIPPED_MODELS / folder.name, folder, copy_function=shutil.copyfile)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    (SHIPPED_MODELS / folder.name).copy(folder)
     work.details["shipped"] = True
 
 

@@ -179,7 +179,7 @@ def _write_table(inputs: list[Path], to: Path, report: Report) -> None:
         write_chunks((rows(*chunk) for chunk in chain(first, chunks)), to)
 
 
-def _chunks_by_file(inputs: list[Path], report: Report) -> Iterator[tuple["pa.Table", "pa.Table"]]:
+def _chunks_by_file(inputs: list[Path], report: Report) -> Iterator[tuple[pa.Table, pa.Table]]:
     """The designs of each good file, with a column that names it."""
     import pyarrow as pa
 

@@ -76,7 +76,7 @@ def read_items(paths: list[Path], report: Report) -> Iterator[Item]:
                 yield from _rows(path)
 
 
-def table_chunks(path: Path) -> Iterator[tuple["pa.Table", "pa.Table"]]:
+def table_chunks(path: Path) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Each piece of a table as its designs, and its other columns."""
     import pandas as pd
     import pyarrow as pa

@@ -6,7 +6,7 @@ import deflate
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint32]  # height x width, 0xAARRGGBB
+type Pixels = NDArray[np.uint32]  # height x width, 0xAARRGGBB
 
 # Anti-aliased edges are most of a PNG's size, so they are rounded to these levels. They are the
 # drawing's commonest greys, which lets an edge often join the fill beside it.

@@ -18,7 +18,7 @@ from .keys import (
 )
 from .measuring import check_frame
 
-Design = Mapping[str, Any]
+type Design = Mapping[str, Any]
 
 _FIXED_ENTRIES = {
     **MEASURING_MODES,

@@ -27,7 +27,7 @@ _LATER_FORMAT = (
 )
 _FLAG_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
-Matrix = NDArray[np.float64]
+type Matrix = NDArray[np.float64]
 
 
 def read_designs(path: Path | str) -> pa.Table:
@@ -185,7 +185,7 @@ def _number(cell: Any, is_flag: bool) -> float:
         cell = _FLAG_WORDS.get(cell.strip().lower(), cell)
     try:
         return float(cell)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return np.nan
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["continuous", "integer", "boolean", "categorical"]
-Value = float | int | bool | str
+type Kind = Literal["continuous", "integer", "boolean", "categorical"]
+type Value = float | int | bool | str
 
 
 @dataclass(frozen=True)

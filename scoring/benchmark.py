@@ -65,7 +65,7 @@ class Benchmark:
             stored = json.loads((self.evaluator.folder / REFERENCE_FILE).read_bytes())
             if stored["made_from"] == self._reference_inputs():
                 return {name: float(stored["point"][name]) for name in OBJECTIVE_NAMES}
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except FileNotFoundError, ValueError, KeyError, TypeError:
             pass
         return self._worst_real_objectives()
 

@@ -60,7 +60,7 @@ class Conditions:
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, index: Any) -> "Conditions":
+    def __getitem__(self, index: Any) -> Conditions:
         """The conditions at a position, a slice or an array of positions."""
         rows = np.atleast_1d(np.arange(len(self))[index])
 

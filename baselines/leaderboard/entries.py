@@ -1,7 +1,5 @@
 """One run of a leaderboard: its folder, its records, and the work that fills them."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import traceback

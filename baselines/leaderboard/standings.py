@@ -17,7 +17,7 @@ SCORE_FORMATS = {"validity": ".1%", "optimality": ".4f", "similarity": ".4f", "b
 _BEST = {"validity": max, "optimality": max, "similarity": min}
 _MEANS = (*SCORE_FORMATS, "valid_and_buildable", "outside_training_data")
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def write_standings(entries: list[Entry], out: Path) -> str:

@@ -10,7 +10,7 @@ from torch.nn.functional import mse_loss
 from .loop import Loss
 from .model import Auxiliary, Model, perceptron
 
-Guide = Callable[[Tensor, float], Tensor]
+type Guide = Callable[[Tensor, float], Tensor]
 """Takes the estimate of the clean rows and the time, from 1 to 0, and returns a better estimate."""
 
 FREQUENCIES = 8

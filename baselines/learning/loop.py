@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ...schemas.errors import BikeforgeError
 
-Loss = Callable[[float], Tensor]
+type Loss = Callable[[float], Tensor]
 """From the share of the training that is done to the loss of a fresh batch."""
 
 WARM_UP = 0.02  # share of an annealed schedule

@@ -21,7 +21,7 @@ _PASSING_STATUSES = (408, 409, 429)  # and every 5xx
 _SHORTEST_SECRET = 6
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 
-Messages = list[dict[str, str]]
+type Messages = list[dict[str, str]]
 
 log = logging.getLogger(__name__)
 
@@ -129,5 +129,5 @@ def _reply(response: httpx.Response) -> Reply | None:
         if not isinstance(content, str):
             content = "".join(part.get("text", "") for part in content)
         return Reply(_without_key(content), choice.get("finish_reason") == "length")
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         return None

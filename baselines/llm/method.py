@@ -53,7 +53,7 @@ def llm(task: Task, endpoint: Endpoint | None = None) -> Matrix:
     return designs
 
 
-def _replies(task: Task, endpoint: Endpoint) -> Generator[tuple[range, Reply], None, None]:
+def _replies(task: Task, endpoint: Endpoint) -> Generator[tuple[range, Reply]]:
     """The replies kept from before, then new ones as they arrive, until the budget is spent."""
     prompts, stop, faults = Prompts(task), threading.Event(), [""]
     starts = range(0, task.count, DESIGNS_PER_REQUEST)

@@ -12,7 +12,7 @@ from .prompts import NUMBER_COLUMN
 
 FEWEST_CELLS = 10  # with fewer values than this, a line or an object is prose and no design
 
-Cells = dict[str, str]  # by the model's own names for the columns
+type Cells = dict[str, str]  # by the model's own names for the columns
 
 _BY_KEY = {column_key(parameter.name): parameter for parameter in PARAMETERS}
 _NUMBER_KEYS = (NUMBER_COLUMN, "brief", "designnumber", "designid", "number", "id", "index", "")

@@ -41,8 +41,8 @@ def _best_mixes(gains: Tensor, gram: Tensor, least_falls: Tensor) -> Tensor | No
     """
     members, objectives = gains.shape
     gains = gains / gains.abs().amax(1, keepdim=True).clamp(min=1e-30)
-    sums = sparse.block_diag([np.ones((1, objectives))] * members)
-    falls = sparse.block_diag(list(gram.numpy()))
+    sums = sparse.block_diag([sparse.coo_array(np.ones((1, objectives)))] * members)
+    falls = sparse.block_diag([sparse.coo_array(block) for block in gram.numpy()])
     constraints = [
         LinearConstraint(sums, 1, 1),
         LinearConstraint(falls, least_falls.numpy().ravel()),  # pyright: ignore[reportArgumentType]

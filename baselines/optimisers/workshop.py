@@ -39,7 +39,7 @@ FIRST_STEP, LAST_STEP = 1.0, 0.03
 MOMENTUM = 0.6
 SAFETY_WEIGHT, SAFETY_SOFTNESS = 4.0, 0.03
 
-Cost = Callable[[Tensor, Tensor], Tensor]
+type Cost = Callable[[Tensor, Tensor], Tensor]
 """From (n, 90) designs and their (n, 10) objectives to (n,)."""
 
 

@@ -11,7 +11,7 @@ from ...scoring.metrics.inputs import Floats
 
 DESIGNS = 1000  # drawn from each trained model
 
-Quality = Callable[[Tensor], Tensor]  # differentiable, from (n, columns) designs
+type Quality = Callable[[Tensor], Tensor]  # differentiable, from (n, columns) designs
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from .problem import Problem
 UNSEEN = "Unseen data"
 MOST_DECIMALS = 4
 
-Samples = Mapping[str, Sequence[pd.DataFrame]]  # by model, the described designs of each seed
+type Samples = Mapping[str, Sequence[pd.DataFrame]]  # by model, the described designs of each seed
 
 
 @dataclass(frozen=True)

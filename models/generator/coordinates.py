@@ -12,8 +12,8 @@ from ...geometry.frame import solve_frame, tube_axis
 from ...schemas.encoding import named_columns, to_one_hot
 from ...schemas.parameters import BY_NAME, COLOUR_NAMES, NAMES
 
-Matrix = NDArray[np.float64]
-Batch = dict[str, Matrix]  # a column for each name; a category is the index of its level
+type Matrix = NDArray[np.float64]
+type Batch = dict[str, Matrix]  # a column for each name; a category is the index of its level
 
 DECIMALS = 6  # rounds away the noise of sums, so that equal sizes stay equal
 _REPLACED = {

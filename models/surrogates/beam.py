@@ -31,7 +31,7 @@ class Tubes:
     inertia_m4: Tensor  # in bending; twice that in torsion
 
     @classmethod
-    def between(cls, start_m: Tensor, end_m: Tensor, diameter_m: Tensor, wall_m: Tensor) -> "Tubes":
+    def between(cls, start_m: Tensor, end_m: Tensor, diameter_m: Tensor, wall_m: Tensor) -> Tubes:
         """A wall thicker than the radius makes a solid rod."""
         span = end_m - start_m
         length = (torch.linalg.vecdot(span, span) + SHORTEST_TUBE_M**2).sqrt()

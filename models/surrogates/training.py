@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .layers import Ensemble
 
-Loss = Callable[[Tensor], Tensor]  # (member, row) indices of training rows to a scalar
+type Loss = Callable[[Tensor], Tensor]  # (member, row) indices of training rows to a scalar
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ class Drive:
     ring: Sprocket
 
     @classmethod
-    def of(cls, bike: Bike) -> "Drive":
+    def of(cls, bike: Bike) -> Drive:
         def sprockets(kind: str, centre: complex) -> tuple[Sprocket, ...]:
             indices = range(bike.design[f"Number of {kind}s"], -1, -1)
             teeth = [bike.document.integer(f"Teeth on {kind} {index}") for index in indices]

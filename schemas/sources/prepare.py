@@ -10,7 +10,7 @@ from .columns import FRAME_FIELDS, SCHEMAS, SPLITS
 from .published import published_table
 
 LARGEST_STACK_M = 2.0
-Counts = dict[str, int]
+type Counts = dict[str, int]
 
 
 @dataclass(frozen=True)

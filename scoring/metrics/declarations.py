@@ -5,14 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 from math import inf
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Family = Literal[
+type Family = Literal[
     "similarity", "diversity", "constraints", "performance", "conditioning", "topology"
 ]
-Scope = Literal["point", "set"]
-Direction = Literal["lower", "higher"]
+type Scope = Literal["point", "set"]
+type Direction = Literal["lower", "higher"]
 
 SHARE = (0.0, 1.0)
 NON_NEGATIVE = (0.0, inf)
@@ -50,7 +49,7 @@ class Metric:
 METRICS: dict[str, Metric] = {}
 
 
-def metric(
+def metric[Function: Callable[..., Any]](
     family: Family, per: Scope, better: Direction, bounds: tuple[float, float]
 ) -> Callable[[Function], Function]:
     """Lists a function in `METRICS`, and leaves it as it is."""
@@ -64,7 +63,7 @@ def metric(
 
 def by_family() -> list[Metric]:
     """The metrics in the order in which they are shown."""
-    return sorted(METRICS.values(), key=lambda it: get_args(Family).index(it.family))
+    return sorted(METRICS.values(), key=lambda it: get_args(Family.__value__).index(it.family))
 
 
 def markdown_table() -> str:

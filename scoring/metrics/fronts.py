@@ -9,7 +9,7 @@ import numpy as np
 from .declarations import NON_NEGATIVE, metric
 from .inputs import Floats, Numbers, as_rows, one_each
 
-Maximise = Numbers  # one flag for all objectives, or one for each
+type Maximise = Numbers  # one flag for all objectives, or one for each
 
 MOOCORE_OBJECTIVES = 5  # above this, pygmo is the faster library, by orders of magnitude at nine
 MOOCORE_ROWS = 12

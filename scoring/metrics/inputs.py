@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from ...geometry.arrays import namespace
 from ...schemas.errors import BikeforgeError
 
-Floats = NDArray[np.float64]
-Numbers = Any  # anything NumPy reads as an array of numbers, or a torch tensor
+type Floats = NDArray[np.float64]
+type Numbers = Any  # anything NumPy reads as an array of numbers, or a torch tensor
 
 LARGEST = 1e30  # a volume in ten dimensions still fits a float
 

@@ -17,7 +17,7 @@ class Result:
     note: str = ""  # says so if the value is not that of all the rows
 
     @classmethod
-    def from_error(cls, value: float, standard_error: float, draws: int) -> "Result":
+    def from_error(cls, value: float, standard_error: float, draws: int) -> Result:
         """Student's interval, for a standard error that was estimated from `draws` values."""
         from scipy.special import stdtrit
 
@@ -25,7 +25,7 @@ class Result:
         return cls(float(value), (float(low), float(high)))
 
     @classmethod
-    def from_spread(cls, value: float, draws: Sequence[float]) -> "Result":
+    def from_spread(cls, value: float, draws: Sequence[float]) -> Result:
         scale = np.abs(draws).max() or 1.0  # volumes in many dimensions overflow when squared
         spread = np.divide(draws, scale).std(ddof=1) * scale
         return cls.from_error(value, float(spread), len(draws))
@@ -38,7 +38,7 @@ class RunningMean:
         self.dependence = dependence  # the mean's variance over that of independent values
         self.count, self.mean, self.squares, self.binary = 0, 0.0, 0.0, True
 
-    def add(self, values: Floats) -> "RunningMean":
+    def add(self, values: Floats) -> RunningMean:
         shift, share = values.mean() - self.mean, len(values) / (self.count + len(values))
         self.squares += len(values) * values.var() + shift**2 * self.count * share
         self.count, self.mean = self.count + len(values), self.mean + shift * share

@@ -12,7 +12,7 @@ from .fronts import Maximise, signs
 from .inputs import Floats, Numbers, as_numbers, as_rows, as_sets, one_each, require_positive
 from .neighbours import nearest_distance
 
-Objective = Callable[[Floats], Numbers]  # (n, columns) designs to n values, lower being better
+type Objective = Callable[[Floats], Numbers]  # (n, columns) designs to n values, lower being better
 
 LEAST_OBJECTIVE = 1e-7
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, get_args
 from ...schemas.errors import BikeforgeError
 from .inputs import Floats, Numbers, require_positive
 
-Space = Literal["parameter", "performance", "clip"]
+type Space = Literal["parameter", "performance", "clip"]
 # A file's path, a DataFrame, an Arrow table, an array, or anything with `.batches()` of Arrow.
-Table = Any
+type Table = Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +53,8 @@ class Problem:
             names = getattr(self, field)
             names = [names] if isinstance(names, str) else names
             object.__setattr__(self, field, tuple(map(str, names)))
-        if self.space not in get_args(Space):
-            raise BikeforgeError(f"space is one of {get_args(Space)}, not {self.space!r}")
+        if self.space not in get_args(Space.__value__):
+            raise BikeforgeError(f"space is one of {get_args(Space.__value__)}, not {self.space!r}")
         for field in ("priority", "decay", "weights", "bandwidth"):
             if getattr(self, field) is not None:
                 require_positive(**{field: getattr(self, field)})

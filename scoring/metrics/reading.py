@@ -15,7 +15,7 @@ from .inputs import LARGEST, Floats, as_rows
 from .problem import Problem, Table
 
 # Arrays of equal length under "generated" and, if there, "objectives", "constraints", "conditions".
-Rows = dict[str, np.ndarray]
+type Rows = dict[str, np.ndarray]
 
 LEAST_PIECE_ROWS = 8000
 
@@ -103,7 +103,7 @@ class Layout:
     design_columns: tuple[str, ...]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, problem: Problem) -> "Layout":
+    def of(cls, frame: pd.DataFrame, problem: Problem) -> Layout:
         free = _free_columns(frame, problem) if problem.space != "performance" else []
         if not free and not problem.objectives:
             raise BikeforgeError(

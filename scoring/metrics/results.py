@@ -72,7 +72,7 @@ class Comparison(dict[str, Report]):
             cells = (_cell(report.results.get(name)) for report in self.values())
             rows.append([name, declaration(name).better, *cells])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
         settings = {model: _settings(report) for model, report in self.items()}
         notes = {
             model: {name: result.note for name, result in report.results.items() if result.note}

@@ -17,7 +17,7 @@ class Survey:
     read: Callable[[], Iterable[Rows]]
 
     @classmethod
-    def of(cls, read: Callable[[], Iterable[Rows]], size: int, seed: int) -> "Survey":
+    def of(cls, read: Callable[[], Iterable[Rows]], size: int, seed: int) -> Survey:
         """Keeps the `size` rows with the least random keys, however the table is cut in pieces."""
         random = np.random.default_rng(seed)
         count, total, sample, keys = 0, np.zeros(1), {}, np.empty(0)
