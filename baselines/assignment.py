@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from ..schemas.errors import BikeforgeError
-from ..scoring.protocol import CASE_COUNT, CONDITION_COUNT, DESIGNS_PER_CASE, condition_count
+from ..scoring.corrected.protocol import (
+    CASE_COUNT,
+    CONDITION_COUNT,
+    DESIGNS_PER_CASE,
+    condition_count,
+)
 
 DEFAULT_BUDGET = "10m"
 LONGEST_BUDGET_S = 30 * 86_400

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from ..scoring.criteria import OBJECTIVE_NAMES
+from ..scoring.corrected.criteria import OBJECTIVE_NAMES
 from .task import Task
 
 PENALTY_SLOPE, PENALTY_SHARPNESS = 10.0, 10.0  # the paper's alpha and beta

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..schemas.digests import digest
-from ..schemas.drafts import draft_of
+from ..schemas.outputs import draft_of
 
 FORMAT_VERSION = 1
 

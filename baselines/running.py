@@ -17,7 +17,7 @@ from ..schemas.design_files import design_matrix, write_designs
 from ..schemas.encoding import DESIGN_SCHEMA, from_one_hot
 from ..schemas.errors import BikeforgeError
 from ..schemas.sources import real_designs
-from ..scoring.protocol import CONDITION_COLUMN, CONDITION_COUNT
+from ..scoring.corrected.protocol import CONDITION_COLUMN, CONDITION_COUNT
 from .assignment import DEFAULT_BUDGET, Assignment, assignments
 from .catalogue import Baseline, find_baseline
 from .records import fingerprint

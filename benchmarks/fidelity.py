@@ -15,7 +15,7 @@ from PIL import Image
 
 from bikeforge.geometry.frame import solve_frame
 from bikeforge.renderers import read_document, svg_to_png, xml_to_design, xml_to_svg
-from bikeforge.renderers.raster import DEFAULT_RASTERISER, RASTERISERS
+from bikeforge.renderers.raster.rasterisers import DEFAULT_RASTERISER, RASTERISERS
 
 LANDMARKS = {
     "rear_axle": "rear_axle",

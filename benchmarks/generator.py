@@ -25,7 +25,7 @@ from bikeforge.models.store import SHIPPED_MODELS
 from bikeforge.schemas.design_files import read_designs
 from bikeforge.schemas.encoding import to_one_hot
 from bikeforge.schemas.sources import real_designs, source_folder
-from bikeforge.scoring.similarity import SimilaritySpace
+from bikeforge.scoring.corrected.similarity import SimilaritySpace
 
 DESIGNS = 10_000
 TIMED_RANGE = 1_000

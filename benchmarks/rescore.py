@@ -15,7 +15,7 @@ import pandas as pd
 
 from bikeforge.schemas.sources import real_designs
 from bikeforge.scoring import Benchmark, Conditions
-from bikeforge.scoring.criteria import CRITERION_NAMES, OBJECTIVE_NAMES, OBJECTIVES
+from bikeforge.scoring.corrected.criteria import CRITERION_NAMES, OBJECTIVE_NAMES, OBJECTIVES
 
 # Table 1 of the paper: each file's name there, and its validity, optimality and similarity.
 CONDITIONAL = {

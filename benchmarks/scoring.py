@@ -23,7 +23,7 @@ from bikeforge.models.store import SHIPPED_MODELS
 from bikeforge.schemas.design_files import design_matrix, read_designs
 from bikeforge.schemas.sources import real_designs
 from bikeforge.scoring import Benchmark, design_criteria
-from bikeforge.scoring.similarity import SimilaritySpace
+from bikeforge.scoring.corrected.similarity import SimilaritySpace
 
 DATASET_DESIGNS = 1_400_000
 BASELINE_ROWS = 2_000

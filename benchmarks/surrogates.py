@@ -21,9 +21,9 @@ from bikeforge.models.surrogates import (
     UsabilitySurrogate,
     ValiditySurrogate,
 )
-from bikeforge.models.surrogates.frame_beams import LOAD_REVERSAL_DROP_M
 from bikeforge.models.surrogates.frames import FRAME_INPUTS, frame_inputs
-from bikeforge.models.surrogates.structure import REQUIRED_SAFETY_FACTOR
+from bikeforge.models.surrogates.structure.frame_beams import LOAD_REVERSAL_DROP_M
+from bikeforge.models.surrogates.structure.surrogate import REQUIRED_SAFETY_FACTOR
 from bikeforge.models.surrogates.training import columns
 from bikeforge.schemas.encoding import named_columns, to_one_hot
 from bikeforge.schemas.sources import PreparedSources, prepare_sources, source_folder

@@ -86,7 +86,7 @@ def plain_recipe(out: Path, ids: range) -> dict[str, float]:
     from PIL import Image, ImageOps
     from transformers import CLIPImageProcessorPil
 
-    from bikeforge.models.clip_weights import DEFAULT_CLIP, clip_folder, read_clip
+    from bikeforge.models.clip.weights import DEFAULT_CLIP, clip_folder, read_clip
 
     model, processor = read_clip(clip_folder(DEFAULT_CLIP)), CLIPImageProcessorPil()
     rows = load(out, ["images", "embeddings"], ids=ids).to_arrow().to_pylist()

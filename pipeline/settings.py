@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..models.clip_weights import DEFAULT_CLIP, describe_clip
+from ..models.clip.weights import DEFAULT_CLIP, describe_clip
 from ..models.device_names import check_device_name
 from ..schemas.digests import digest
 from ..schemas.errors import BikeforgeError

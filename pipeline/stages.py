@@ -12,7 +12,7 @@ from ..schemas import dataset
 from ..schemas.errors import BikeforgeError
 
 if TYPE_CHECKING:
-    from ..models.clip import Clip
+    from ..models.clip.model import Clip
     from ..models.generator import Generator
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..scoring.criteria import CRITERIA_VERSION
+from ..scoring.corrected.criteria import CRITERIA_VERSION
 
 MAX_SHARDS = 20_000
 SOURCE_SURROGATES = ("structure", "drag", "validity", "usability")

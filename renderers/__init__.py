@@ -1,12 +1,12 @@
 """A design as a BikeCAD document, the document as an SVG, and the SVG as a PNG."""
 
-from .document import complete_document, read_document
-from .drawing import DEFAULT_SIZE, xml_to_svg
+from .bikecad.document import complete_document, read_document
+from .bikecad.reading import xml_to_design
+from .bikecad.writing import design_to_xml
 from .files import Report, convert_files, render_files
-from .raster import DEFAULT_RASTERISER, RASTERISERS, svg_to_png
-from .reading import xml_to_design
-from .sheets import contact_sheet
-from .writing import design_to_xml
+from .raster.rasterisers import DEFAULT_RASTERISER, RASTERISERS, svg_to_png
+from .raster.sheets import contact_sheet
+from .svg.drawing import DEFAULT_SIZE, xml_to_svg
 
 __all__ = [
     "DEFAULT_RASTERISER",

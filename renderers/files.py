@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..geometry.rider import Rider
-from ..schemas.drafts import draft_of
 from ..schemas.errors import BikeforgeError
-from .document import Document, complete_document, read_document, read_template
-from .drawing import DEFAULT_SIZE, check_size, xml_to_svg
+from ..schemas.outputs import draft_of
+from .bikecad.document import Document, complete_document, read_document, read_template
+from .bikecad.omissions import assumed, not_drawn, not_in_parameters
+from .bikecad.reading import xml_to_design
+from .bikecad.writing import design_to_xml
 from .inputs import Item, Report, expand, is_document, read_items, table_chunks
-from .omissions import assumed, not_drawn, not_in_parameters
-from .raster import DEFAULT_RASTERISER, svg_to_png
-from .reading import xml_to_design
-from .writing import design_to_xml
+from .raster.rasterisers import DEFAULT_RASTERISER, svg_to_png
+from .svg.drawing import DEFAULT_SIZE, check_size, xml_to_svg
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -63,7 +63,7 @@ def convert_files(
 
     Those are laid over `template`, or else the public template, which is taken from `sources`.
     """
-    from ..schemas.tables import TABLE_SUFFIXES
+    from ..schemas.tables.reading import TABLE_SUFFIXES
 
     inputs, to, report = expand(paths), Path(to), report or Report()
     table_formats = tuple(suffix.lstrip(".") for suffix in TABLE_SUFFIXES)
@@ -161,7 +161,7 @@ def _write_table(inputs: list[Path], to: Path, report: Report) -> None:
     import pyarrow as pa
 
     from ..schemas.encoding import to_one_hot
-    from ..schemas.tables import write_chunks
+    from ..schemas.tables.writing import write_chunks
 
     if to.resolve() in {path.resolve() for path in inputs}:
         raise BikeforgeError(f"{to} is an input, and would be overwritten")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..schemas.errors import BikeforgeError
 from ..schemas.parameters import NAMES, ONE_HOT_NAMES
-from .document import read_document
+from .bikecad.document import read_document
 
 if TYPE_CHECKING:
     import pyarrow as pa

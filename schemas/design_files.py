@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from .encoding import COUNT_COLUMNS, FLAG_COLUMNS, ONE_HOT_GROUPS, from_one_hot, to_one_hot
 from .errors import BikeforgeError
 from .parameters import CATEGORICALS, NAMES, NUMERIC_NAMES, ONE_HOT_NAMES, Parameter
-from .tables import read_chunks, write_table
+from .tables.reading import read_chunks
+from .tables.writing import write_table
 
 LARGEST_VALUE = 1e6  # a kilometre; far beyond it, squares overflow float32
 LARGEST_RELAXED_FLAG = 10.0
@@ -79,7 +80,7 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
 
     def check(indices: Sequence[int], good: NDArray[np.bool_], expected: str) -> None:
         if not good.all():
-            column = np.argwhere(~good)[0, 1]
+            column = int(np.argwhere(~good)[0, 1])
             refuse(ONE_HOT_NAMES[indices[column]], ~good[:, column], expected)
 
     for index, name in enumerate(ONE_HOT_NAMES):

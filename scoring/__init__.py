@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ..geometry.rider import Rider
     from . import metrics
-    from .benchmark import Benchmark, score, store_reference_point
     from .conditions import Conditions
-    from .evaluator import Evaluation, Evaluator, design_criteria
+    from .corrected.benchmark import Benchmark, score, store_reference_point
+    from .corrected.evaluator import Evaluation, Evaluator, design_criteria
     from .results import Scores
 
 __all__ = [
@@ -26,8 +26,8 @@ __all__ = [
 
 # Imported on first use, so that the metrics and the criteria's names load without torch.
 _MODULES = {
-    **dict.fromkeys(("Benchmark", "score", "store_reference_point"), ".benchmark"),
-    **dict.fromkeys(("Evaluation", "Evaluator", "design_criteria"), ".evaluator"),
+    **dict.fromkeys(("Benchmark", "score", "store_reference_point"), ".corrected.benchmark"),
+    **dict.fromkeys(("Evaluation", "Evaluator", "design_criteria"), ".corrected.evaluator"),
     "Conditions": ".conditions",
     "Rider": "..geometry.rider",
     "Scores": ".results",

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..geometry.rider import USE_CASES, Rider
-from ..models.clip import Picture, load_clip
+from ..models.clip import load_clip
+from ..models.clip.model import Picture
 from ..schemas.errors import BikeforgeError
-from ..schemas.tables import write_table
+from ..schemas.tables.writing import write_table
 
 RIDER_COLUMNS = tuple(field.name for field in fields(Rider))
 SHORTEST_LIMB_MM, LONGEST_LIMB_MM = 100.0, 1500.0

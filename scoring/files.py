@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..schemas.design_files import column_key, read_design_chunks
 from ..schemas.errors import BikeforgeError
-from ..schemas.tables import read_table
+from ..schemas.tables.reading import read_table
 from .conditions import RIDER_COLUMNS, Conditions
-from .evaluator import Evaluator
-from .protocol import CONDITION_COLUMN, condition_labels
+from .corrected.evaluator import Evaluator
+from .corrected.protocol import CONDITION_COLUMN, condition_labels
 
 
 def evaluate_file(

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..renderers import design_to_xml, xml_to_svg
 from ..schemas.errors import BikeforgeError
-from .criteria import CONSTRAINTS, OBJECTIVES
+from .corrected.criteria import CONSTRAINTS, OBJECTIVES
 from .results import Scores
 
 BEST_DESIGNS = 6

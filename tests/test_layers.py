@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[1]
 ROWS = [
     {"cli"},
     {"flows"},
-    {"pipeline", "baselines"},
+    {"baselines"},
+    {"pipeline"},
     {"scoring"},
     {"renderers", "models"},
     {"geometry"},

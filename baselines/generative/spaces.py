@@ -59,7 +59,7 @@ class ConditionSpace:
         centred = training - self._mean
         plain = len(RIDER_COLUMNS) + len(USE_CASES)
         looks = np.linalg.eigh(centred[:, plain:].T @ centred[:, plain:]).eigenvectors
-        axes = block_diag(np.eye(plain), looks[:, -LOOK_COMPONENTS:])
+        axes = np.asarray(block_diag(np.eye(plain), looks[:, -LOOK_COMPONENTS:]))
         deviations = (centred @ axes).std(0)
         self._axes = axes[:, deviations > TINY] / deviations[deviations > TINY]
 

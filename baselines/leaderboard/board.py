@@ -9,8 +9,8 @@ from ...models.store import CONFIG_FILE, SHIPPED_MODELS, model_digest
 from ...schemas.errors import BikeforgeError
 from ...schemas.sources import source_folder
 from ...schemas.sources.files import SHA256, source_file
-from ...scoring.criteria import CRITERIA_VERSION
-from ...scoring.protocol import CASE_COUNT, DESIGNS_PER_CASE, PROTOCOLS, condition_count
+from ...scoring.corrected.criteria import CRITERIA_VERSION
+from ...scoring.corrected.protocol import CASE_COUNT, DESIGNS_PER_CASE, PROTOCOLS, condition_count
 from ..assignment import DEFAULT_BUDGET, Assignment, assignments, seconds, whole_number
 from ..catalogue import CATALOGUE, find_baseline
 from ..records import file_fingerprint, fingerprint

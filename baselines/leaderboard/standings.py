@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...schemas.tables import write_table
+from ...schemas.tables.writing import write_table
 from ..catalogue import CATALOGUE, find_baseline
 from ..records import write_record
 from .entries import Entry

@@ -13,7 +13,7 @@ from ...schemas.encoding import to_one_hot
 from ...schemas.parameters import COLOUR_NAMES, NAMES, PARAMETERS, Parameter
 from ...scoring import Conditions
 from ...scoring.conditions import RIDER_COLUMNS
-from ...scoring.criteria import CONSTRAINTS, CRITERION_NAMES, OBJECTIVES, Criterion
+from ...scoring.corrected.criteria import CONSTRAINTS, CRITERION_NAMES, OBJECTIVES, Criterion
 from ..task import Task
 from .endpoint import Messages
 

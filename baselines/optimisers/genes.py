@@ -17,7 +17,7 @@ from pymoo.operators.mutation.pm import PM
 from ...schemas.design_files import Matrix
 from ...schemas.encoding import COUNT_COLUMNS, FLAG_COLUMNS, ONE_HOT_GROUPS
 from ...schemas.parameters import NUMERIC_NAMES
-from ...scoring.criteria import OBJECTIVE_NAMES
+from ...scoring.corrected.criteria import OBJECTIVE_NAMES
 from .ranges import usual_ranges
 
 _NUMERIC = len(NUMERIC_NAMES)

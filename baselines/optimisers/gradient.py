@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ...schemas.design_files import Matrix
 from ...schemas.encoding import to_one_hot
-from ...scoring.criteria import OBJECTIVE_NAMES
+from ...scoring.corrected.criteria import OBJECTIVE_NAMES
 from ..quality import AggregateQuality
 from ..task import Task
 from .exact_pareto import exact_pareto_weights
@@ -60,7 +60,7 @@ def _descend(
     """`weigh` mixes the objectives for a step, and `aggregate` says which step's design is best."""
     random, objective_count = np.random.default_rng(task.seed), len(OBJECTIVE_NAMES)
     preferences = preference_lattice(objective_count)
-    preferences = preferences[random.permutation(len(preferences))[: task.count]]
+    preferences = preferences[random.permutation(len(preferences))[: task.count].tolist()]
     members = len(preferences)
     conditions = task.conditions[np.resize(random.permutation(len(task.conditions)), members)]
     scales = AggregateQuality.for_task(task).weights.cpu()

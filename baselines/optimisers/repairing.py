@@ -11,7 +11,7 @@ from ...models.store import SHIPPED_MODELS
 from ...schemas.design_files import Matrix
 from ...schemas.encoding import to_one_hot
 from ...scoring import Conditions
-from ...scoring.criteria import OBJECTIVE_NAMES
+from ...scoring.corrected.criteria import OBJECTIVE_NAMES
 from ..quality import AggregateQuality
 from ..task import Task
 from .matching import hand_out

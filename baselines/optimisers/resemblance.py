@@ -7,8 +7,8 @@ import pyarrow as pa
 from sklearn.kernel_approximation import RBFSampler
 
 from ...schemas.design_files import Matrix
+from ...scoring.corrected.similarity import SimilaritySpace
 from ...scoring.metrics import median_bandwidth
-from ...scoring.similarity import SimilaritySpace
 
 FEATURES = 1_024
 ROUNDS = 50

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...geometry.buildable import WALL_DIAMETERS, geometric_checks
-from ...models.surrogates.frame_beams import LOAD_REVERSAL_DROP_M
-from ...models.surrogates.structure import REQUIRED_SAFETY_FACTOR
+from ...models.surrogates.structure.frame_beams import LOAD_REVERSAL_DROP_M
+from ...models.surrogates.structure.surrogate import REQUIRED_SAFETY_FACTOR
 from ...schemas.encoding import named_columns, to_one_hot
 from ...schemas.parameters import COLOUR_NAMES, ONE_HOT_NAMES
 from ...scoring import Conditions, Evaluation

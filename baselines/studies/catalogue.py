@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...scoring.metrics.declarations import Direction
-from ...scoring.metrics.results import declaration
+from ...scoring.metrics.reporting.results import declaration
 from .training import CONDITIONAL_GAN, CONDITIONAL_VAE, DTAI_GAN, GAN, MO_PADGAN, VAE
 
 

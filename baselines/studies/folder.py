@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...schemas.drafts import draft_of
 from ...schemas.errors import BikeforgeError
+from ...schemas.outputs import draft_of
 from ...scoring.metrics.inputs import Floats
 from ..records import file_fingerprint, fingerprint, read_record, write_record
 from .problem import Problem

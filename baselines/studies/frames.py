@@ -131,7 +131,7 @@ def has_sound_geometry(frames: Floats) -> np.ndarray:
         index = FRAME_INPUTS.index(column)
         design[name] = frames[:, index] / scales[ONE_HOT_NAMES.index(name), index]
     checks = geometric_checks(design)
-    return np.all([checks[name] <= 0 for name in GEOMETRY_CHECKS], axis=0)
+    return (np.stack([checks[name] for name in GEOMETRY_CHECKS]) <= 0).all(0)
 
 
 class Regressor:

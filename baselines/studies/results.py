@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...scoring import metrics
-from ...scoring.metrics.results import CONDITIONAL
+from ...scoring.metrics.reporting.results import CONDITIONAL
 from .catalogue import Row, Study
 from .problem import Problem
 

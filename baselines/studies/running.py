@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 
 from ...schemas.errors import BikeforgeError
-from ...schemas.table_writers import write_table
+from ...schemas.tables.writing import write_table
 from ...scoring.metrics.inputs import Floats
 from .catalogue import STUDIES, Study
 from .folder import StudyFolder

@@ -40,7 +40,7 @@ def evaluate(
     device: str,
 ) -> None:
     """Compute the 25 criteria of each design in FILE."""
-    from ...schemas.tables import write_chunks
+    from ...schemas.tables.writing import write_chunks
     from ...scoring import Conditions, Evaluator
     from ...scoring.files import evaluate_file, read_conditions
 

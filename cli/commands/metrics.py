@@ -105,7 +105,7 @@ def _open(location: str, sources: str, options: dict[str, Any]) -> Any:
         return location
 
     from ...pipeline import load
-    from ...scoring.criteria import CRITERION_NAMES
+    from ...scoring.corrected.criteria import CRITERION_NAMES
 
     tables = [SPACE_TABLES[options["space"]]]
     if {*options["objectives"], *options["constraints"]} & set(CRITERION_NAMES):

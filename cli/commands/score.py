@@ -44,7 +44,7 @@ def score(
     FILE is a table of designs, or a published dataset, whose first 10,000 designs are scored.
     """
     from ... import scoring
-    from ...scoring.protocol import CONDITION_COUNT, DESIGNS_PER_CASE
+    from ...scoring.corrected.protocol import CONDITION_COUNT, DESIGNS_PER_CASE
 
     refuse_overwriting(html, Path(file))
     designs = file

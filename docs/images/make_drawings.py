@@ -14,7 +14,7 @@ from bikeforge.renderers import (
     xml_to_design,
     xml_to_svg,
 )
-from bikeforge.renderers.writing import Design, paint_bytes
+from bikeforge.renderers.bikecad.writing import Design, paint_bytes
 
 HERE = Path(__file__).parent
 OPTIONS: dict[str, Design] = {

@@ -65,7 +65,7 @@ def _free_rows(presets: tuple[Matrix, ...], chosen: list[NDArray[np.intp]]) -> N
     """(sizes, rows): where a size is read from its score."""
     fixed = preset_values(presets, chosen)
     ungrouped = np.full(len(chosen[0]), np.nan)
-    return np.isnan([fixed.get(name, ungrouped) for name in SIZES])
+    return np.isnan(np.stack([fixed.get(name, ungrouped) for name in SIZES]))
 
 
 def _quantiles(values: Matrix, rows: NDArray[np.bool_], knots: int) -> Matrix:

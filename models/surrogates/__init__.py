@@ -8,7 +8,7 @@ from ...schemas.errors import BikeforgeError
 from ...schemas.sources import SCHEMAS, PreparedSources
 from ..devices import torch_threads
 from .drag import DragSurrogate, fit_drag
-from .structure import STRUCTURE_OUTPUTS, StructureSurrogate, fit_structure
+from .structure.surrogate import STRUCTURE_OUTPUTS, StructureSurrogate, fit_structure
 from .usability import UsabilitySurrogate, fit_usability
 from .validity import ValiditySurrogate, fit_validity
 

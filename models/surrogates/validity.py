@@ -113,8 +113,9 @@ def fit_validity(
 
     held_out = torch.empty(len(frames))
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed % 2**32)
-    for seen, unseen in folds.split(frames.numpy(), invalid.numpy()):
-        held_out[unseen] = fitted_on(torch.from_numpy(seen)).from_frames(frames[unseen])
+    for fold in folds.split(frames.numpy(), invalid.numpy()):
+        seen, unseen = map(torch.from_numpy, fold)
+        held_out[unseen] = fitted_on(seen).from_frames(frames[unseen])
     in_train = is_train(table)
     model = fitted_on(in_train)
     scores = _scores("cross_validated", invalid, held_out)

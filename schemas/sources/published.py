@@ -9,7 +9,7 @@ import pyarrow as pa
 from ..encoding import DESIGN_SCHEMA
 from ..errors import BikeforgeError
 from ..parameters import CATEGORICALS
-from ..tables import read_table
+from ..tables.reading import read_table
 from .columns import FRAME_MATERIALS, RIDER_FIELDS, SCHEMAS, SPLITS, STRUCTURE_FIELDS
 from .files import source_file
 
@@ -88,7 +88,7 @@ def _typed(rows: pd.DataFrame, dataset: str, split: str) -> pa.Table:
             rows[name] = pd.to_numeric(rows[name], errors="coerce")
     gaps = rows[given].isna() | rows[given].isin([np.inf, -np.inf])
     if gaps.any(axis=None):
-        row, column = np.argwhere(gaps)[0]
+        row, column = np.argwhere(gaps)[0].tolist()
         raise ValueError(f"the row with id {rows.index[row]} has no finite {given[column]!r}")
     for name in set(_LEVELS) & set(rows):
         if unknown := set(rows[name]) - set(_LEVELS[name]):

@@ -1,21 +1,21 @@
 """The design metrics of Regenwetter et al., "Beyond Statistical Similarity" (arXiv:2302.02913)."""
 
-from .conditioning import (
+from .declarations import METRICS, Metric, markdown_table
+from .families.conditioning import (
     conditional,
     conditional_rows,
     conditioning_adherence,
     conditioning_reconstruction,
 )
-from .constraints import (
+from .families.constraints import (
     constraint_satisfaction,
     constraint_satisfaction_rate,
     nearest_invalid_datapoint,
     predicted_constraint_satisfaction,
     signed_distance_to_boundary,
 )
-from .declarations import METRICS, Metric, markdown_table
-from .discrepancy import median_bandwidth, mmd, mmd_bootstrap
-from .diversity import (
+from .families.discrepancy import median_bandwidth, mmd, mmd_bootstrap
+from .families.diversity import (
     convex_hull_volume,
     distance_to_centroid,
     dpp_score,
@@ -24,10 +24,9 @@ from .diversity import (
     mean_inter_sample_distance,
     smallest_enclosing_hypersphere,
 )
-from .fronts import hypervolume, pareto_front
-from .information import entropy, kl_divergence
-from .intervals import Result
-from .performance import (
+from .families.fronts import hypervolume, pareto_front
+from .families.information import entropy, kl_divergence
+from .families.performance import (
     cumulative_optimality_gap,
     dtai,
     generational_distance,
@@ -36,18 +35,22 @@ from .performance import (
     target_achievement,
     weighted_target_achievement_rate,
 )
-from .prd import PrecisionRecall, prd_auc, prd_f1, precision, precision_recall_curve, recall
-from .problem import Problem
-from .reports import compare, report
-from .results import Comparison, Report
-from .similarity import (
+from .families.prd import (
+    PrecisionRecall,
+    prd_auc,
+    prd_f1,
+    precision,
+    precision_recall_curve,
+    recall,
+)
+from .families.similarity import (
     mean_distance_to_data,
     ml_efficacy,
     nearest_datapoint,
     nearest_generated_sample,
     rediscovery,
 )
-from .topology import (
+from .families.topology import (
     compliance_error,
     distance_to_reference,
     floating_material,
@@ -56,6 +59,10 @@ from .topology import (
     topology_diversity,
     volume_fraction_error,
 )
+from .reporting.intervals import Result
+from .reporting.problem import Problem
+from .reporting.reports import compare, report
+from .reporting.results import Comparison, Report
 
 __all__ = [
     "METRICS",

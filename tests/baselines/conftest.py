@@ -6,8 +6,9 @@ from bikeforge.baselines.task import Task
 from bikeforge.geometry.rider import USE_CASES
 from bikeforge.models.generator import Generator
 from bikeforge.models.store import SHIPPED_MODELS
-from bikeforge.scoring import Benchmark, Conditions, Evaluator, Rider, targets
-from bikeforge.scoring.criteria import OBJECTIVE_NAMES
+from bikeforge.scoring import Benchmark, Conditions, Evaluator, Rider
+from bikeforge.scoring.corrected import targets
+from bikeforge.scoring.corrected.criteria import OBJECTIVE_NAMES
 
 
 def random_conditions(count, seed):

@@ -20,7 +20,7 @@ from bikeforge.schemas.design_files import design_matrix
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import NAMES
 from bikeforge.scoring import Benchmark, Conditions
-from bikeforge.scoring.criteria import CRITERION_NAMES
+from bikeforge.scoring.corrected.criteria import CRITERION_NAMES
 
 KEY, AMPLE_S = "key-made-up-for-this-test", 3600
 

@@ -20,8 +20,8 @@ from bikeforge.schemas.encoding import decode, named_columns, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import ONE_HOT_NAMES
 from bikeforge.scoring import Conditions, Rider
-from bikeforge.scoring.optimality import optimality
-from bikeforge.scoring.similarity import SimilaritySpace
+from bikeforge.scoring.corrected.optimality import optimality
+from bikeforge.scoring.corrected.similarity import SimilaritySpace
 
 AMPLE_S = 1e9  # so that the step limits, and not the clock, end each search
 BRIEFLY = {

@@ -133,7 +133,7 @@ def test_training_targets_are_embedded_on_first_use_and_off_the_clock(benchmark,
         return first_design(task)
 
     clock = SimpleNamespace(monotonic=lambda: now[0], process_time=lambda: now[0])
-    monkeypatch.setattr(scoring.benchmark, "render_embeddings", slow)
+    monkeypatch.setattr("bikeforge.scoring.corrected.benchmark.render_embeddings", slow)
     monkeypatch.setattr(task, "time", clock)
     monkeypatch.setattr(running, "time", clock)
     monkeypatch.setattr(

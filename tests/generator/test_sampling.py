@@ -23,7 +23,7 @@ from bikeforge.renderers import design_to_xml, xml_to_svg
 from bikeforge.schemas.encoding import DESIGN_SCHEMA, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.sources import real_designs
-from bikeforge.scoring.similarity import SimilaritySpace
+from bikeforge.scoring.corrected.similarity import SimilaritySpace
 
 FOLDER = SHIPPED_MODELS / "generator"
 

@@ -15,7 +15,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
 from bikeforge.scoring import metrics as m
-from bikeforge.scoring.metrics import fronts
+from bikeforge.scoring.metrics.families import fronts
 
 
 def normal(*shape, seed=0):
@@ -23,7 +23,7 @@ def normal(*shape, seed=0):
 
 
 def test_the_examples_in_docstrings():
-    modules = [import_module(f"{m.__name__}.{it.name}") for it in pkgutil.iter_modules(m.__path__)]
+    modules = [import_module(it.name) for it in pkgutil.walk_packages(m.__path__, f"{m.__name__}.")]
     failed, attempted = np.sum([doctest.testmod(module)[:2] for module in modules], 0)
     assert (failed, attempted > 10) == (0, True)
 

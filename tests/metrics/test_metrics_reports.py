@@ -15,8 +15,8 @@ from bikeforge.schemas.dataset import embeddings_schema
 from bikeforge.schemas.encoding import DESIGN_SCHEMA, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.scoring import metrics as m
-from bikeforge.scoring.criteria import DESIGN_CRITERIA_SCHEMA
-from bikeforge.scoring.metrics import measuring, reading, reports
+from bikeforge.scoring.corrected.criteria import DESIGN_CRITERIA_SCHEMA
+from bikeforge.scoring.metrics.reporting import measuring, reading, reports
 
 X, Y = ["a", "b"], ["cost", "life"]
 ROLES = {"objectives": Y, "constraints": "stress", "valid": "ok", "conditions": "size"}

@@ -98,7 +98,7 @@ def test_the_report_is_self_contained(published):
 def test_an_embedding_can_be_recomputed_from_the_png_and_the_manifest(build, tmp_path):
     import torch
 
-    from bikeforge.models.clip_weights import clip_folder, read_clip
+    from bikeforge.models.clip.weights import clip_folder, read_clip
 
     build(tmp_path, designs=8)
     clip = json.loads((tmp_path / "manifest.json").read_text())["clip"]

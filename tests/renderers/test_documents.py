@@ -14,8 +14,8 @@ from bikeforge.renderers import (
     xml_to_design,
     xml_to_svg,
 )
-from bikeforge.renderers.document import MAX_DOCUMENT_BYTES, Document, write_entries
-from bikeforge.renderers.omissions import assumed, not_drawn, not_in_parameters
+from bikeforge.renderers.bikecad.document import MAX_DOCUMENT_BYTES, Document, write_entries
+from bikeforge.renderers.bikecad.omissions import assumed, not_drawn, not_in_parameters
 from bikeforge.schemas.design_files import read_designs
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import PARAMETERS

@@ -10,7 +10,7 @@ from PIL import Image
 from bikeforge.geometry.frame import bar_centre, solve_frame
 from bikeforge.geometry.rider import Rider, contact_points, joints
 from bikeforge.renderers import RASTERISERS, design_to_xml, svg_to_png, xml_to_svg
-from bikeforge.renderers.bike import at, read_bike
+from bikeforge.renderers.svg.bike import at, read_bike
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import BY_NAME, NAMES
 

@@ -16,7 +16,7 @@ from bikeforge.renderers import (
     svg_to_png,
     xml_to_svg,
 )
-from bikeforge.renderers.png import encode_png
+from bikeforge.renderers.raster.png import encode_png
 from bikeforge.schemas.errors import BikeforgeError
 
 RACER = {

@@ -3,11 +3,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from bikeforge.schemas import tables
 from bikeforge.schemas.design_files import column_key, design_matrix, read_designs, write_designs
 from bikeforge.schemas.encoding import DESIGN_SCHEMA, from_one_hot, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import NAMES, ONE_HOT_NAMES
+from bikeforge.schemas.tables import reading as tables
 
 
 @pytest.fixture

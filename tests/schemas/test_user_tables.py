@@ -4,9 +4,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from bikeforge.schemas import tables
 from bikeforge.schemas.errors import BikeforgeError
-from bikeforge.schemas.tables import read_chunks, read_table, write_chunks, write_table
+from bikeforge.schemas.tables import reading as tables
+from bikeforge.schemas.tables.reading import read_chunks, read_table
+from bikeforge.schemas.tables.writing import write_chunks, write_table
 
 CLEAN = pd.DataFrame({"x": [1.5, -2.25], "y": [3, 4], "ok": [True, False], "kind": ["a", "b c"]})
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from bikeforge.scoring import Evaluator, conditions, targets
+from bikeforge.scoring import Evaluator, conditions
+from bikeforge.scoring.corrected import targets
 
 RIDER_M = {
     "upper_leg": 0.4, "lower_leg": 0.52, "arm_length": 0.64, "torso_length": 0.53,

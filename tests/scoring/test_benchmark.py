@@ -10,10 +10,11 @@ from bikeforge.models.store import SHIPPED_MODELS
 from bikeforge.schemas.design_files import design_matrix
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.sources import real_designs
-from bikeforge.scoring import Benchmark, benchmark, optimality, score, store_reference_point
-from bikeforge.scoring.protocol import assign_conditions
-from bikeforge.scoring.similarity import SimilaritySpace
-from bikeforge.scoring.targets import render_embeddings
+from bikeforge.scoring import Benchmark, score, store_reference_point
+from bikeforge.scoring.corrected import benchmark, optimality
+from bikeforge.scoring.corrected.protocol import assign_conditions
+from bikeforge.scoring.corrected.similarity import SimilaritySpace
+from bikeforge.scoring.corrected.targets import render_embeddings
 
 
 def test_similarity_matches_the_authors_for_every_submission(shared):

@@ -17,8 +17,8 @@ from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import BY_NAME, NAMES, NUMERIC_NAMES, ONE_HOT_NAMES
 from bikeforge.schemas.sources import real_designs
 from bikeforge.scoring import Conditions, Evaluator, Rider, design_criteria
-from bikeforge.scoring import evaluator as evaluator_module
-from bikeforge.scoring.criteria import CONSTRAINTS, CRITERION_NAMES, OBJECTIVES
+from bikeforge.scoring.corrected import evaluator as evaluator_module
+from bikeforge.scoring.corrected.criteria import CONSTRAINTS, CRITERION_NAMES, OBJECTIVES
 
 CONTINUOUS = [i for i, name in enumerate(NUMERIC_NAMES) if BY_NAME[name].kind == "continuous"]
 

@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from bikeforge.cli.main import main
-from bikeforge.schemas import tables
+from bikeforge.schemas.tables import reading as tables
 from bikeforge.scoring import Benchmark, Conditions, score
-from bikeforge.scoring.criteria import CRITERION_NAMES
+from bikeforge.scoring.corrected.criteria import CRITERION_NAMES
 
 
 def run(*arguments, fails=False):

@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from bikeforge.models.surrogates.beam import TubeNetwork, Tubes, end_stresses
+from bikeforge.models.surrogates.structure.beam import TubeNetwork, Tubes, end_stresses
 
 E, G, DIAMETER, WALL, L = 200e9, 80e9, 0.03, 0.002, 0.8
 AREA = math.pi / 4 * (DIAMETER**2 - (DIAMETER - 2 * WALL) ** 2)

@@ -1,0 +1,1 @@
+"""The surrogate of a frame's structure, and the physics that it corrects."""

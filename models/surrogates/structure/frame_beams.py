@@ -1,0 +1,220 @@
+"""A bicycle frame as 17 beams under FRAMED's three load cases.
+
+x points forward, y up and z to the right. The head tube is clamped, and the dropouts may slide in
+the frame's plane but neither leave it nor tilt out of it. The loads are those of `LOAD_CASES`.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from ....geometry.frame import solve_frame
+from ....schemas.sources.columns import FRAME_PARAMETERS
+from ..frames import FRAME_INPUTS, positions
+from ..layers import add_constants
+from .beam import TubeNetwork, Tubes, end_stresses
+
+# FRAMED's planar simulation pulls the dropouts down, not up, on frames with more drop than this.
+LOAD_REVERSAL_DROP_M = 0.0531
+THINNEST_WALL_M, THINNEST_TUBE_M = 1e-5, 1e-4
+
+MATERIALS = (  # Young's and shear modulus (Pa), density (kg/m³), yield stress (Pa)
+    (205e9, 80e9, 7850.0, 460e6),  # steel
+    (69e9, 26e9, 2700.0, 275e6),  # aluminium
+    (104.8e9, 41e9, 4429.0, 827e6),  # titanium
+)
+
+# Unit loads, and how much of each is in the planar, transverse and eccentric case (N, N·m).
+BB_X, BB_Y, BB_Z, BB_ROLL, DROPOUTS_X, DROPOUTS_Y = range(6)
+LOAD_CASES = (
+    {BB_Y: -2000.0, DROPOUTS_Y: 2000.0},
+    {BB_Z: 500.0},
+    {BB_Y: -2000.0, BB_ROLL: 140.0},
+)
+# The displacements that FRAMED averages into each compliance, as (unit load, case).
+CHANNELS = (
+    (BB_X, 0), (BB_Y, 0), (DROPOUTS_X, 0), (DROPOUTS_Y, 0), (BB_Z, 1), (BB_Y, 2), (BB_ROLL, 2),
+)  # fmt: skip
+
+_CENTRE_NODES = ("bb", "down_tube_front", "top_tube_front", "top_tube_rear", "seat_tube_fork")
+_CENTRE_NODES += ("stays_junction",)
+_SIDE_NODES = ("chain_stay_front", "seat_stay_top", "dropout", "chain_bridge", "seat_bridge")
+_NODES = (*_CENTRE_NODES, *(f"{node}{side}" for side in "+-" for node in _SIDE_NODES))
+
+
+def _rear_triangle(side: str) -> list[tuple[str, str, str]]:
+    chain = ("chain_stay_front", "chain_bridge", "dropout", "seat_bridge", "seat_stay_top")
+    nodes = ["bb", *(f"{node}{side}" for node in chain)]
+    return list(zip(("BB", "CS", "CS", "SS", "SS"), nodes, nodes[1:], strict=False))
+
+
+# Section, start and end. The seat tube forks at the lower of its two junctions, so that either
+# may be on top: one of the two branches has no length.
+BEAMS = (
+    ("DT", "down_tube_front", "bb"),
+    ("TT", "top_tube_front", "top_tube_rear"),
+    ("ST", "bb", "seat_tube_fork"),
+    ("ST", "seat_tube_fork", "top_tube_rear"),
+    ("ST", "seat_tube_fork", "stays_junction"),
+    *_rear_triangle("+"),
+    *_rear_triangle("-"),
+    ("CSB", "chain_bridge+", "chain_bridge-"),
+    ("SSB", "seat_bridge+", "seat_bridge-"),
+)
+_PATHS = (
+    # Five loops. The head tube closes the first, and the seat stays' tops join rigidly.
+    "down_tube_front bb seat_tube_fork top_tube_rear top_tube_front",
+    *(
+        f"stays_junction seat_tube_fork bb chain_stay_front{side} chain_bridge{side} "
+        f"dropout{side} seat_bridge{side} seat_stay_top{side}"
+        for side in "+-"
+    ),
+    "bb chain_stay_front+ chain_bridge+ chain_bridge- chain_stay_front- bb",
+    "seat_stay_top+ seat_bridge+ seat_bridge- seat_stay_top-",
+    # From the head tube to each loaded point.
+    "down_tube_front bb",
+    *(f"down_tube_front bb chain_stay_front{s} chain_bridge{s} dropout{s}" for s in "+-"),
+)
+_LOOPS, _BB_PATH, _DROPOUT_PATHS = 5, 5, (6, 7)
+_UNKNOWNS = 6 * _LOOPS + 6  # and three reactions at each dropout
+
+
+@dataclass(frozen=True)
+class FrameAnalysis:
+    tubes: Tubes
+    density_kg_m3: Tensor  # (n, 1)
+    load_sign: Tensor  # (n, 1): -1 where the planar load on the dropouts is reversed
+    displacements: Tensor  # (n, channel), in m or radians
+    stress_shares: Tensor  # (n, beam, end, case): stress over yield stress; without the bridges
+
+
+class FrameBeams(nn.Module):
+    """Analyses (n, 39) FRAMED inputs. Results are finite for any finite frame."""
+
+    materials: Tensor
+    mirror: Tensor
+    wrench_terms: Tensor
+    steady_loads: Tensor
+    reversing_loads: Tensor
+    starts: Tensor
+    ends: Tensor
+    sections: Tensor
+    channels: Tensor
+    bridge_offsets: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.network = TubeNetwork(torch.tensor([_incidence(path) for path in _PATHS]))
+        loads = torch.tensor([[case.get(load, 0.0) for case in LOAD_CASES] for load in range(6)])
+        reversing = loads * (torch.arange(6) == DROPOUTS_Y)[:, None]
+        add_constants(
+            self,
+            torch.float64,
+            materials=MATERIALS,
+            mirror=(1, 1, -1),
+            wrench_terms=_wrench_terms().flatten(1),
+            steady_loads=loads - reversing,
+            reversing_loads=reversing,
+        )
+        kinds, starts, ends = zip(*BEAMS, strict=True)
+        add_constants(
+            self,
+            torch.int64,
+            starts=[_NODES.index(node) for node in starts],
+            ends=[_NODES.index(node) for node in ends],
+            sections=[
+                *positions(f"{kind} OD" for kind in kinds),
+                *positions(f"{kind[:2]} Thickness" for kind in kinds),  # a bridge has its stay's
+                *positions(["CSB_Include", "SSB_Include"]),
+            ],
+            channels=[load * len(LOAD_CASES) + case for load, case in CHANNELS],
+            bridge_offsets=positions(["CSB Offset", "SSB Offset"]),
+        )
+
+    def forward(
+        self, frames: Tensor, reversal_drop_m: float = LOAD_REVERSAL_DROP_M
+    ) -> FrameAnalysis:
+        inputs = dict(zip(FRAME_INPUTS, frames.unbind(1), strict=True))
+        shares = frames[:, :3].clamp(min=1e-9)
+        properties = shares @ self.materials / shares.sum(1, keepdim=True)
+        young_pa, shear_pa, density_kg_m3, yield_pa = properties.split(1, 1)
+
+        nodes = self._nodes(frames, inputs)
+        tubes = self._tubes(frames, nodes)
+        dropout = nodes.select(1, _NODES.index("dropout+"))
+        wrenches = nn.functional.pad(dropout, (0, 1), value=1.0) @ self.wrench_terms
+        unknowns, loads = wrenches.unflatten(1, (6 * len(_PATHS), -1)).split([_UNKNOWNS, 6], 2)
+        response = self.network.forward(tubes, young_pa, shear_pa, unknowns, loads)
+
+        load_sign = torch.where(inputs["BB Drop"] > reversal_drop_m, -1, 1).to(frames.dtype)
+        cases = self.steady_loads.addcmul(load_sign.view(-1, 1, 1), self.reversing_loads)
+        displacements = response.flexibility.bmm(cases).flatten(1).index_select(1, self.channels)
+        loaded = response.wrenches.flatten(1, 2).bmm(cases).unflatten(1, (-1, 6))
+        stress_shares = end_stresses(tubes, loaded)[:, :-2] / yield_pa.view(-1, 1, 1, 1)
+        return FrameAnalysis(
+            tubes, density_kg_m3, load_sign.unsqueeze(1), displacements.abs(), stress_shares
+        )
+
+    def _nodes(self, frames: Tensor, inputs: dict[str, Tensor]) -> Tensor:
+        """(n, node, 3) positions, in the order of `_NODES`."""
+        design = {name: inputs[frame_name] for frame_name, name in FRAME_PARAMETERS.items()}
+        zero = torch.zeros_like(inputs["Stack"])
+        wheels = {"Wheel diameter rear": 0.0, "Wheel diameter front": 0.0, "FORK0R": 0.0}
+        frame = solve_frame(design | wheels)
+        fork = frame.seat_axis * (inputs["ST Length"] - inputs["ST UX"].maximum(inputs["SS E"]))
+        centre_line = (frame.down_tube_front, frame.top_tube_front, frame.top_tube_rear, fork)
+        stays, axle = frame.seat_stay_top, frame.rear_axle
+        points = (
+            (zero, zero, zero),
+            *((point.x, point.y, zero) for point in (*centre_line, stays)),
+            (zero, zero, inputs["BB Length"] * 0.5 - inputs["CS F"]),
+            (stays.x, stays.y, inputs["SS Z"]),
+            (axle.x, axle.y, inputs["Dropout Offset"] * 0.5),
+        )
+        nodes = torch.stack([value for point in points for value in point], 1).unflatten(1, (-1, 3))
+        centre, stay_ends, dropout = nodes.split([len(_CENTRE_NODES), 2, 1], 1)
+        stay_spans = stay_ends - dropout
+        stay_lengths = (torch.linalg.vecdot(stay_spans, stay_spans) + 1e-8).sqrt()
+        along = (frames.index_select(1, self.bridge_offsets) / stay_lengths).clamp(0.05, 0.95)
+        right = torch.cat([stay_ends, dropout, dropout.addcmul(along.unsqueeze(2), stay_spans)], 1)
+        return torch.cat([centre, right, right * self.mirror], 1)
+
+    def _tubes(self, frames: Tensor, nodes: Tensor) -> Tubes:
+        sizes = [len(BEAMS) - 2, 2, len(BEAMS), 2]
+        frame_tubes, bridges, walls, present = frames.index_select(1, self.sections).split(sizes, 1)
+        # An absent bridge is a hair: it carries nothing, and its loop can still be solved.
+        diameters = torch.cat([frame_tubes, bridges * present.clamp(0, 1)], 1)
+        return Tubes.between(
+            nodes.index_select(1, self.starts),
+            nodes.index_select(1, self.ends),
+            diameters.clamp(min=THINNEST_TUBE_M),
+            walls.clamp(min=THINNEST_WALL_M),
+        )
+
+
+def _incidence(path: str) -> list[float]:
+    steps = list(pairwise(path.split()))
+    return [float(((a, b) in steps) - ((b, a) in steps)) for _, a, b in BEAMS]
+
+
+def _wrench_terms() -> Tensor:
+    """The unknowns and unit loads are linear in the right dropout's (x, y, z, 1): their terms."""
+    terms = torch.zeros(4, len(_PATHS), 6, _UNKNOWNS + 6)
+    terms[3, :_LOOPS, :, : 6 * _LOOPS] = torch.eye(6 * _LOOPS).view(_LOOPS, 6, -1)
+    for component in (BB_X, BB_Y, BB_Z, BB_ROLL):
+        terms[3, _BB_PATH, component, _UNKNOWNS + component] = 1
+    for index, (path, side) in enumerate(zip(_DROPOUT_PATHS, (1, -1), strict=True)):
+        position = torch.diag(torch.tensor([1.0, 1.0, side]))
+        support = 6 * _LOOPS + 3 * index
+        forces = {
+            _UNKNOWNS + DROPOUTS_X: (0.5, 0.0, 0.0),
+            _UNKNOWNS + DROPOUTS_Y: (0.0, 0.5, 0.0),
+            support: (0.0, 0.0, 1.0),
+        }
+        for column, force in forces.items():
+            terms[3, path, :3, column] = torch.tensor(force)
+            terms[:3, path, 3:, column] = torch.linalg.cross(position, torch.tensor([force]))
+        terms[3, path, 3, support + 1] = terms[3, path, 4, support + 2] = 1
+    return terms

@@ -1,0 +1,1 @@
+"""BikeCAD documents: writing a design as one, and reading one back."""

@@ -1,0 +1,1 @@
+"""A BikeCAD document as a drawing."""

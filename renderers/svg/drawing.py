@@ -1,0 +1,73 @@
+"""A BikeCAD document as an SVG: the parts from back to front, fitted to the canvas."""
+
+from ...geometry.rider import Rider
+from ...schemas.errors import BikeforgeError
+from .bike import read_bike
+from .parts import accessories, cockpit, drivetrain, forks, frame, seat, wheels
+from .parts.rider import rider_sides
+from .shapes import NOTHING, OUTLINE_MM, bounds, group
+
+DEFAULT_SIZE = (1070, 679)
+MIN_SIDE_PX, MAX_SIDE_PX = 16, 8000
+
+
+def xml_to_svg(
+    xml: str | bytes, size: tuple[int, int] = DEFAULT_SIZE, rider: Rider | None = None
+) -> str:
+    """The side view on white, `size` pixels wide and high. Each part is a group with an id.
+
+    As in BikeCAD, the bike stands on the bottom edge and touches the left one, at the largest
+    scale that shows all of it.
+    """
+    width, height = check_size(size)
+    bike = read_bike(xml)
+    drive = drivetrain.Drive.of(bike)
+    has_chain = bike.design["BELTorCHAIN"]
+    far_side, near_side = rider_sides(bike, rider) if rider else (NOTHING, NOTHING)
+    picture = group(
+        far_side,
+        drivetrain.far_crank(bike),
+        seat.post(bike),
+        wheels.brake(bike, "front"),
+        wheels.brake(bike, "rear"),
+        wheels.wheel(bike, "front", drive.wheel_turn),
+        wheels.wheel(bike, "rear", drive.wheel_turn),
+        accessories.fender(bike, "front"),
+        accessories.fender(bike, "rear"),
+        frame.main_triangle(bike),
+        drivetrain.cogs(drive),
+        frame.chain_stay(bike),
+        accessories.bottles(bike),
+        drivetrain.front_derailleur(bike, drive),
+        drivetrain.chainrings(drive),
+        drivetrain.chain(drive) if has_chain else drivetrain.belt(drive),
+        frame.seat_stay(bike),
+        frame.dropout(bike),
+        accessories.rack(bike),
+        drivetrain.rear_derailleur(drive) if has_chain else NOTHING,
+        seat.clamp(bike),
+        cockpit.headset(bike),
+        seat.saddle(bike),
+        forks.fork(bike),
+        cockpit.stem(bike),
+        drivetrain.near_crank(bike),
+        cockpit.handlebar(bike),
+        cockpit.aerobars(bike),
+        near_side,
+    )
+    left, bottom, right, top = bounds(picture)
+    scale = min(width / (right - left), height / (top - bottom))
+    matrix = f"{scale:.6g} 0 0 {-scale:.6g} {-left * scale:.2f} {height + bottom * scale:.2f}"
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}">'
+        f'<rect id="background" width="{width}" height="{height}" fill="#fff"/>'
+        f'<g id="bicycle" transform="matrix({matrix})" stroke="#000" stroke-width="{OUTLINE_MM}" '
+        f'stroke-linejoin="bevel" fill-rule="evenodd">{picture.markup}</g></svg>'
+    )
+
+
+def check_size(size: tuple[int, int]) -> tuple[int, int]:
+    if not all(MIN_SIDE_PX <= side <= MAX_SIDE_PX for side in size):
+        raise BikeforgeError(f"a picture's sides must be {MIN_SIDE_PX} to {MAX_SIDE_PX} pixels")
+    return size

@@ -1,0 +1,69 @@
+"""A translucent rider, posed on the joints that the fit is scored with."""
+
+import math
+from dataclasses import asdict, replace
+from itertools import pairwise
+
+from ....geometry.arrays import Point
+from ....geometry.frame import bar_centre
+from ....geometry.rider import Joints, Rider, contact_points, joints
+from ....schemas.errors import BikeforgeError
+from ...bikecad.measuring import MAX_LENGTH_MM
+from ..bike import Bike, at
+from ..shapes import Shape, disc, group, heading, tube
+from . import colours
+
+_TRANSLUCENT = ' opacity="0.58" stroke="none"'
+
+
+def rider_sides(bike: Bike, rider: Rider) -> tuple[Shape, Shape]:
+    """The leg behind the bike, and the rest of the rider in front of it."""
+    for name, length_mm in asdict(rider).items():
+        if not (math.isfinite(length_mm) and 0 < length_mm <= MAX_LENGTH_MM):
+            raise BikeforgeError(f"the rider's {name} is {length_mm:g}, which cannot be drawn")
+    contacts = contact_points(bike.design, bike.frame)
+    # A file may have another stem and cranks than the standard ones.
+    moved = bike.bar_centre - at(bar_centre(bike.frame))
+    contacts = replace(
+        contacts,
+        hand=contacts.hand + Point(moved.real, moved.imag),
+        crank_mm=bike.document.number("Crank length"),
+    )
+    far, near = joints(contacts, rider, 180), joints(contacts, rider, 0)
+    return (
+        group(_leg(far), name="rider-far-leg", style=_TRANSLUCENT),
+        group(_leg(near), _upper_body(near), name="rider", style=_TRANSLUCENT),
+    )
+
+
+def _leg(pose: Joints) -> Shape:
+    knee, heel, ball = at(pose.knee), at(pose.heel), at(pose.ball)
+    up = heading(heel, knee)
+    ankle = heel + up * 75
+    return group(
+        _limb((at(pose.hip) + 45j, 75), (knee, 52), (ankle, 30)),
+        _limb((ankle, 32), (heel + up * 36, 34), (ball + (ball - heel) * 0.4 + up * 26, 18)),
+    )
+
+
+def _upper_body(pose: Joints) -> Shape:
+    waist, shoulder, crown = at(pose.waist), at(pose.shoulder), at(pose.crown)
+    neck = crown - shoulder
+    head_mm = abs(neck) * 0.31
+    skull = shoulder + neck * 0.69
+    return group(
+        _limb((waist + 10j, 92), (waist + (shoulder - waist) * 0.72, 100), (shoulder, 62)),
+        _limb((shoulder, 48), (skull, 42)),
+        _limb((skull, head_mm), (skull + neck * (-0.16 - 0.14j), head_mm * 0.6)),
+        _limb((shoulder, 50), (at(pose.elbow), 38), (at(pose.hand), 25)),
+        disc(38, colours.RIDER, at(pose.hand)),
+    )
+
+
+def _limb(*knots: tuple[complex, float]) -> Shape:
+    """Discs of given radii at the joints, and tapers between them."""
+    tapers = [
+        tube(start, end, 2 * start_mm, 2 * end_mm, colours.RIDER)
+        for (start, start_mm), (end, end_mm) in pairwise(knots)
+    ]
+    return group(*tapers, *(disc(radius_mm, colours.RIDER, point) for point, radius_mm in knots))

@@ -1,0 +1,1 @@
+"""Takes every metric that applies to users' tables, and shows the results."""
