@@ -1,10 +1,11 @@
 """Everything that the parts need to draw themselves, read from a document and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...geometry.arrays import Point
-from ...geometry.frame import Frame, solve_frame
+from ...geometry.frame import Frame, bar_centre, saddle_point, solve_frame
+from ...geometry.rider import ContactPoints, contact_points
 from ...schemas.errors import BikeforgeError
 from ..bikecad.document import Document
 from ..bikecad.keys import CHAINRING_TEETH, COG_TEETH, SIDES, STANDARD_PARTS, TYRE_NAMES
@@ -66,6 +67,18 @@ class Bike:
     @property
     def bar_centre(self) -> complex:
         return at(self.frame.head_top) + stem_reach(self.document) * self.steering
+
+    @property
+    def saddle_top(self) -> complex:
+        return at(saddle_point(self.frame, self.design["Saddle height"]))
+
+    @property
+    def contacts(self) -> ContactPoints:
+        """Where a rider holds on and sits. A file may have its own stem and cranks."""
+        standard = contact_points(self.design, self.frame)
+        moved = self.bar_centre - at(bar_centre(self.frame))
+        hand = standard.hand + Point(moved.real, moved.imag)
+        return replace(standard, hand=hand, crank_mm=self.document.number("Crank length"))
 
     @property
     def fork_crown(self) -> complex:

@@ -13,6 +13,7 @@ _NUMBER = re.compile(r"-?[\d.]+")
 class Shape(NamedTuple):
     markup: str = ""
     cover: tuple[tuple[complex, float], ...] = ()  # discs whose hull holds the shape
+    name: str = ""
 
 
 NOTHING = Shape()
@@ -115,7 +116,7 @@ def group(
     if moves:
         attributes += f' transform="{" ".join(moves)}"'
     cover = [(origin + point * turn, radius) for shape in shapes for point, radius in shape.cover]
-    return Shape(f"<g{attributes}>{markup}</g>" if attributes else markup, tuple(cover))
+    return Shape(f"<g{attributes}>{markup}</g>" if attributes else markup, tuple(cover), name)
 
 
 def bounds(shape: Shape) -> tuple[float, float, float, float]:

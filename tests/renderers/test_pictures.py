@@ -4,6 +4,7 @@ from io import BytesIO
 
 import cairosvg
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -84,3 +85,11 @@ def test_a_contact_sheet_fills_rows():
     assert sheet.size == (230, 166)
     assert [sheet.getpixel(xy)[2] for xy in ((50, 30), (160, 30), (50, 110))] == [10, 20, 30]
     assert np.asarray(sheet)[62:80, :110].min() < 128  # a label
+
+
+def test_designs_keep_the_bytes_that_stored_datasets_hold(shared):
+    stored = [pq.read_table(shared / "format-1" / name) for name in ("designs", "cad", "images")]
+    for design, cad, images in zip(*(table.to_pylist() for table in stored), strict=True):
+        assert design_to_xml(design) == cad["xml"]
+        assert xml_to_svg(cad["xml"]) == images["svg"]
+        assert svg_to_png(images["svg"]) == images["image"]["bytes"]

@@ -30,7 +30,7 @@ _BOTTLE = group(
 )
 
 
-def bottles(bike: Bike) -> Shape:
+def bottles(bike: Bike) -> list[Shape]:
     shapes = []
     if bike.design["bottle SEATTUBE0 show"]:
         axis = at(bike.frame.seat_axis)
@@ -44,7 +44,7 @@ def bottles(bike: Bike) -> Shape:
         axis = heading(0, at(bike.frame.down_tube_front))
         surface = axis * 0.5j * bike.tubes.down.mean_mm
         shapes.append(group(_BOTTLE, name="down-tube-bottle", origin=surface, turn=axis))
-    return group(*shapes)
+    return shapes
 
 
 def fender(bike: Bike, side: str) -> Shape:

@@ -16,17 +16,19 @@ _AXLE = box(-5, -18, 10, 23, colours.ALLOY, round_mm=5)
 
 
 def main_triangle(bike: Bike) -> Shape:
+    return group(*main_tubes(bike), name="frame", style=_outline(bike))
+
+
+def main_tubes(bike: Bike) -> tuple[Shape, ...]:
     frame, tubes, paint = bike.frame, bike.tubes, bike.paint
     top = tube(at(frame.top_tube_rear), at(frame.top_tube_front), *tubes.top[:2], paint)
     down = tube(0, at(frame.down_tube_front), *tubes.down[:2], paint)
-    return group(
+    return (
         group(top, name="top-tube"),
         group(down, name="down-tube"),
         group(_seat_tube(bike), name="seat-tube", turn=bike.seating),
         group(_head_tube(bike), name="head-tube", origin=at(frame.head_bottom), turn=bike.steering),
         group(disc(bike.design["BB diameter"] / 2, paint), name="bottom-bracket"),
-        name="frame",
-        style=_outline(bike),
     )
 
 

@@ -1,12 +1,10 @@
 """A translucent rider, posed on the joints that the fit is scored with."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import pairwise
 
-from ....geometry.arrays import Point
-from ....geometry.frame import bar_centre
-from ....geometry.rider import Joints, Rider, contact_points, joints
+from ....geometry.rider import Joints, Rider, joints
 from ....schemas.errors import BikeforgeError
 from ...bikecad.measuring import MAX_LENGTH_MM
 from ..bike import Bike, at
@@ -21,15 +19,7 @@ def rider_sides(bike: Bike, rider: Rider) -> tuple[Shape, Shape]:
     for name, length_mm in asdict(rider).items():
         if not (math.isfinite(length_mm) and 0 < length_mm <= MAX_LENGTH_MM):
             raise BikeforgeError(f"the rider's {name} is {length_mm:g}, which cannot be drawn")
-    contacts = contact_points(bike.design, bike.frame)
-    # A file may have another stem and cranks than the standard ones.
-    moved = bike.bar_centre - at(bar_centre(bike.frame))
-    contacts = replace(
-        contacts,
-        hand=contacts.hand + Point(moved.real, moved.imag),
-        crank_mm=bike.document.number("Crank length"),
-    )
-    far, near = joints(contacts, rider, 180), joints(contacts, rider, 0)
+    far, near = joints(bike.contacts, rider, 180), joints(bike.contacts, rider, 0)
     return (
         group(_leg(far), name="rider-far-leg", style=_TRANSLUCENT),
         group(_leg(near), _upper_body(near), name="rider", style=_TRANSLUCENT),

@@ -1,6 +1,5 @@
 """Seat post, its clamp and the saddle."""
 
-from ....geometry.frame import saddle_point
 from ..bike import Bike, at
 from ..shapes import Shape, area, box, disc, group, line, mm, polygon
 from . import colours
@@ -12,7 +11,7 @@ _RAIL_CLAMP = area("M-6 -53L4 -41L16 -39L36 -47L36 -62L26 -69L10 -69L-6 -60Z", c
 
 
 def post(bike: Bike) -> Shape:
-    head = (_saddle_top(bike) + RAIL_CLAMP) / bike.seating
+    head = (bike.saddle_top + RAIL_CLAMP) / bike.seating
     half_mm = bike.document.number("Seatpost diameter") / 2
     neck_y = head.imag - 14
     foot_y = min(max(head.imag - bike.design["Seatpost LENGTH"], 0), neck_y)
@@ -49,9 +48,5 @@ def saddle(bike: Bike) -> Shape:
         _RAIL_CLAMP,
         area(shell, colours.BLACK),
         name="saddle",
-        origin=_saddle_top(bike),
+        origin=bike.saddle_top,
     )
-
-
-def _saddle_top(bike: Bike) -> complex:
-    return at(saddle_point(bike.frame, bike.design["Saddle height"]))
