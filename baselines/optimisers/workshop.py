@@ -58,7 +58,7 @@ class Workshop:
         self._units = torch.from_numpy(training.std(0) * [n in ADJUSTABLE for n in ONE_HOT_NAMES])
 
     def evaluate(self, designs: Tensor, conditions: Conditions | None = None) -> Evaluation:
-        return Evaluation(self._evaluator(designs, conditions).values.cpu())
+        return self._evaluator(designs, conditions)
 
     def inside(self, designs: Tensor) -> Tensor:
         """Whether every surrogate has training data around each design, with the average rider."""

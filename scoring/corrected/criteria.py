@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
+
+from ...geometry.plausible import added_checks
+from ...schemas.encoding import named_columns
+from ...schemas.parameters import ONE_HOT_NAMES
 
 # Raised when a formula changes, so that stored criteria and reference points go stale.
 CRITERIA_VERSION = 1
@@ -51,6 +56,9 @@ CRITERIA = OBJECTIVES + CONSTRAINTS
 OBJECTIVE_NAMES = tuple(criterion.name for criterion in OBJECTIVES)
 CONSTRAINT_NAMES = tuple(criterion.name for criterion in CONSTRAINTS)
 CRITERION_NAMES = OBJECTIVE_NAMES + CONSTRAINT_NAMES
+# A valid design passes all of these: the paper's constraints, then those that the rules add.
+ADDED_CHECK_NAMES = tuple(added_checks(named_columns(np.ones((1, len(ONE_HOT_NAMES))))))
+CHECK_NAMES = CONSTRAINT_NAMES + ADDED_CHECK_NAMES
 
 # The 20 that need no condition, as `design_criteria` returns them.
 DESIGN_CRITERIA_SCHEMA = pa.schema(

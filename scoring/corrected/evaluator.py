@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from torch.nn import functional
 from ...geometry.arrays import Array, Point
 from ...geometry.checks import closed_form_checks
 from ...geometry.frame import Frame, solve_frame
+from ...geometry.plausible import added_checks
 from ...geometry.rider import ContactPoints, Rider, contact_points, fit_errors, joint_angles
 from ...models.devices import choose_device
 from ...models.embedding import EmbeddingSurrogate
@@ -27,27 +29,38 @@ from ...models.surrogates import (
 )
 from ...models.surrogates.structure.surrogate import REQUIRED_SAFETY_FACTOR
 from ...schemas.design_files import design_matrix
-from ...schemas.encoding import decode, named_columns
+from ...schemas.encoding import decode, named_columns, to_one_hot
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import NAMES, NUMERIC_NAMES, ONE_HOT_NAMES
 from ..conditions import Conditions
-from .criteria import CRITERION_NAMES, DESIGN_CRITERIA_SCHEMA, OBJECTIVE_NAMES
+from .criteria import (
+    ADDED_CHECK_NAMES,
+    CHECK_NAMES,
+    CONSTRAINT_NAMES,
+    CRITERION_NAMES,
+    DESIGN_CRITERIA_SCHEMA,
+    OBJECTIVE_NAMES,
+)
 
 DESIGN_MODELS = ("structure", "validity", "usability")
 CPU_BATCH_ROWS = 2_048  # bounds the memory of the networks' layers
 HUGE = 1e30  # and still finite in float32
+_COLUMNS = CRITERION_NAMES + ADDED_CHECK_NAMES
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """An (n, 25) tensor of criteria, in the order of `CRITERION_NAMES`. Index it by name."""
+    """A batch's criteria and checks. Index it by the name of either."""
 
-    values: Tensor
+    values: Tensor  # (n, 25), in the order of `CRITERION_NAMES`
+    margins: Tensor  # (n, check), in the order of `CHECK_NAMES`; zero or less is met
 
     def __getitem__(self, name: str) -> Tensor:
-        if name not in CRITERION_NAMES:
-            raise KeyError(f"{name!r} is not one of {', '.join(CRITERION_NAMES)}")
-        return self.values[:, CRITERION_NAMES.index(name)]
+        if name in CRITERION_NAMES:
+            return self.values[:, CRITERION_NAMES.index(name)]
+        if name in CHECK_NAMES:
+            return self.margins[:, CHECK_NAMES.index(name)]
+        raise KeyError(f"{name!r} is not one of {', '.join(_COLUMNS)}")
 
     @property
     def objectives(self) -> Tensor:
@@ -58,13 +71,21 @@ class Evaluation:
         return self.values[:, len(OBJECTIVE_NAMES) :]
 
     @property
-    def valid(self) -> Tensor:
+    def meets_constraints(self) -> Tensor:
+        """The paper's narrower test: its 15 constraints alone."""
         return (self.constraints <= 0).all(1)
 
+    @property
+    def valid(self) -> Tensor:
+        """Whether each design meets the constraints, is buildable and is plausible."""
+        return (self.margins <= 0).all(1)
+
     def to_pandas(self) -> pd.DataFrame:
-        """The 25 criteria, and `valid`."""
-        table = pd.DataFrame(self.values.numpy(force=True), columns=pd.Index(CRITERION_NAMES))
-        return table.assign(valid=self.valid.numpy(force=True))
+        """The 25 criteria, `valid`, `meets_constraints`, and the margins of the added checks."""
+        verdicts = {"valid": self.valid, "meets_constraints": self.meets_constraints}
+        columns = {name: self[name] for name in CRITERION_NAMES} | verdicts
+        columns |= {name: self[name] for name in ADDED_CHECK_NAMES}
+        return pd.DataFrame({name: column.numpy(force=True) for name, column in columns.items()})
 
 
 class Evaluator:
@@ -86,7 +107,7 @@ class Evaluator:
         self._default_conditions = Conditions()
 
     def __call__(self, designs: Any, conditions: Conditions | None = None) -> Evaluation:
-        """The criteria, in the dtype of a floating-point tensor and otherwise in float64."""
+        """A tensor is answered on its own device, and in its dtype if that is floating-point."""
         one_hot = _decoded(designs, self.device)
         conditions = self._conditions_for(one_hot, conditions)
         targets = self._targets(conditions)
@@ -99,8 +120,9 @@ class Evaluator:
                 own_parts = (part if len(part) == 1 else part[rows] for part in parts)
                 pieces.append(self._criteria(one_hot[rows], *own_parts))
         values = torch.cat(pieces)
-        keeps_dtype = torch.is_tensor(designs) and designs.is_floating_point()
-        return Evaluation(values.to(designs.dtype) if keeps_dtype else values)
+        if torch.is_tensor(designs):
+            values = values.to(designs if designs.is_floating_point() else designs.device)
+        return Evaluation(values[:, : len(CRITERION_NAMES)], values[:, len(OBJECTIVE_NAMES) :])
 
     def outside(self, designs: Any, conditions: Conditions | None = None) -> pd.DataFrame:
         """For each design and surrogate, whether the design lies outside its training data."""
@@ -124,13 +146,14 @@ class Evaluator:
         frame, rider = solve_frame(columns), Rider(*riders_mm.T)
         contacts = contact_points(columns, frame)
         criteria = self._design_models.criteria(one_hot, columns, frame)
+        criteria |= added_checks(columns, frame)
         criteria |= fit_errors(joint_angles(contacts, rider, rider.foot_mm), use_cases)
         held = ContactPoints(_as_tensors(contacts.hand), contacts.hip)
         criteria["drag"] = self._drag.forward(held, rider)
         frame = Frame(*map(_as_tensors, vars(frame).values()))
         looks = functional.normalize(self._embedding.forward(one_hot, frame))
         criteria["aesthetics"] = (1 - torch.linalg.vecdot(looks, targets)) / 2
-        return torch.stack([_as_tensors(criteria[name]) for name in CRITERION_NAMES], 1)
+        return torch.stack([_as_tensors(criteria[name]) for name in _COLUMNS], 1)
 
     def _conditions_for(self, one_hot: Tensor, conditions: Conditions | None) -> Conditions:
         conditions = conditions or self._default_conditions
@@ -166,6 +189,14 @@ def design_criteria(designs: pa.Table, models_folder: Path | str = SHIPPED_MODEL
         values = [np.asarray(criteria[name], np.float32) for name in DESIGN_CRITERIA_SCHEMA.names]
         batches.append(pa.record_batch(values, schema=DESIGN_CRITERIA_SCHEMA))
     return pa.Table.from_batches(batches, DESIGN_CRITERIA_SCHEMA)
+
+
+def failed_checks(designs: pa.Table, criteria: pa.Table) -> list[list[str]]:
+    """The checks that each design fails, given its `design_criteria`. A valid one fails none."""
+    margins = {name: criteria[name].to_numpy() for name in CONSTRAINT_NAMES}
+    margins |= added_checks(named_columns(to_one_hot(designs)))
+    failed = ~(np.stack(list(margins.values()), 1) <= 0)
+    return [list(compress(margins, row)) for row in failed.tolist()]
 
 
 class _DesignModels:

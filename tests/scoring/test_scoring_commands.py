@@ -25,7 +25,7 @@ def test_evaluate_keeps_ids_and_takes_a_condition(tmp_path, bikes, evaluator):
     options = ["--rider", "420,530,650,540,310,350", "--use-case", "mtb", "--prompt", "red"]
     printed = pd.read_csv(io.StringIO(run("evaluate", tmp_path / "in.csv", *options)))
     expected = evaluator(designs, Conditions([420, 530, 650, 540, 310, 350], "mtb", prompt="red"))
-    assert printed.columns.tolist() == ["id", *CRITERION_NAMES, "valid"]
+    assert printed.columns[:28].tolist() == ["id", *CRITERION_NAMES, "valid", "meets_constraints"]
     assert printed["id"].tolist() == [7, 8, 20]
     np.testing.assert_allclose(printed[list(CRITERION_NAMES)], expected.values, rtol=1e-5)
     assert "overwritten" in run(

@@ -1,0 +1,66 @@
+"""The range of sizes within which a design counts as a bicycle."""
+
+import numpy as np
+
+from .arrays import Array, Columns, at_least, namespace
+from .buildable import WALL_DIAMETERS, buildability_checks
+from .frame import Frame, solve_frame
+
+# The least and the most, in each parameter's own unit. They are round numbers that hold nearly
+# all the real training designs, which run from children's bikes to penny-farthings.
+PLAUSIBLE_RANGES: dict[str, tuple[float, float]] = {
+    "CS textfield": (0, 1500),
+    "BB textfield": (-450, 200),
+    "Stack": (50, 1000),
+    "Head angle": (30, 90),
+    "Seat angle": (15, 110),
+    "Head tube length textfield": (25, 900),
+    "Seat tube length": (0, 1000),
+    "DT Length": (100, 1300),
+    "FORK0R": (-40, 150),
+    "Seat stay junction0": (-10, 500),
+    "Seat tube extension2": (-70, 500),
+    "Head tube upper extension2": (-30, 350),
+    "Head tube lower extension2": (-50, 300),
+    "Chain stay position on BB": (0, 80),
+    "SSTopZOFFSET": (0, 60),
+    "Dropout spacing": (100, 260),
+    "BB length": (0, 200),
+    "BB diameter": (20, 100),
+    "Head tube diameter": (20, 90),
+    "Seat tube diameter": (0, 110),
+    "ttd": (12, 90),
+    **dict.fromkeys(("dtd", "Down tube diameter"), (0, 120)),
+    "csd": (0, 110),
+    "ssd": (0, 75),
+    **dict.fromkeys(("SEATSTAYbrdgshift", "CHAINSTAYbrdgshift"), (200, 600)),
+    **dict.fromkeys(("SEATSTAYbrdgdia1", "CHAINSTAYbrdgdia1"), (5, 55)),
+    **dict.fromkeys(WALL_DIAMETERS, (0, 150)),
+    **dict.fromkeys(("Wheel diameter front", "Wheel diameter rear"), (280, 1300)),
+    **dict.fromkeys(("FDBSD", "RDBSD"), (-20, 320)),
+    "Wheel cut": (0, 1350),
+    **dict.fromkeys(("SBLADEW front", "SBLADEW rear"), (5, 200)),
+    **dict.fromkeys(("SPOKES composite front", "SPOKES composite rear"), (0, 12)),
+    "Number of cogs": (0, 13),
+    "Number of chainrings": (0, 3),
+    "Saddle length": (120, 500),
+    "Saddle height": (0, 1200),
+    "Seatpost LENGTH": (0, 700),
+}
+_LIMITS = np.array(list(PLAUSIBLE_RANGES.values()), float).T
+
+
+def added_checks(design: Columns, frame: Frame | None = None) -> dict[str, Array]:
+    """What a valid design passes besides Bike-Bench's constraints; zero or less is met."""
+    frame = frame or solve_frame(design)
+    return buildability_checks(design, frame) | {"outside_range": _outside_range(design)}
+
+
+def _outside_range(design: Columns) -> Array:
+    """The summed excess in widths of the ranges, or minus the distance to the nearest limit."""
+    xp = namespace(design["Stack"])
+    sizes = xp.stack([design[name] for name in PLAUSIBLE_RANGES]).T
+    least, most = xp.asarray(_LIMITS, device=sizes.device)
+    excess = xp.maximum(least - sizes, sizes - most) / (most - least)
+    total = at_least(excess, 0).sum(1)
+    return xp.where(total > 0, total, xp.amax(excess, 1))
