@@ -12,7 +12,7 @@ import torch
 
 from bikeforge.models.clip import load_clip
 from bikeforge.pipeline import load
-from bikeforge.pipeline.store import Store
+from bikeforge.pipeline.store.datasets import Store
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -24,7 +24,7 @@ from bikeforge.pipeline import load
 from bikeforge.pipeline.records import fingerprint
 from bikeforge.pipeline.search import nearest
 from bikeforge.pipeline.steps import STEPS, Job
-from bikeforge.pipeline.store import Store
+from bikeforge.pipeline.store.datasets import Store
 from bikeforge.schemas.dataset import shard_path
 
 

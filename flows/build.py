@@ -15,7 +15,7 @@ from ..pipeline.progress import Progress
 from ..pipeline.settings import Settings
 from ..pipeline.status import dataset_status
 from ..pipeline.steps import STEPS, Job
-from ..pipeline.storage import NO_CREDENTIALS
+from ..pipeline.store.files import NO_CREDENTIALS
 from .cluster import default_workers, local_cluster, local_gpus
 from .dispatch import Dispatcher
 from .display import Display, current_display

@@ -13,8 +13,8 @@ from prefect.artifacts import create_markdown_artifact
 from pydantic import Field
 
 from ..baselines.leaderboard import Board, BoardSettings, Entry, complete_entry
-from ..pipeline.lock import build_lock
-from ..pipeline.storage import NO_CREDENTIALS, Storage
+from ..pipeline.store.files import NO_CREDENTIALS, Storage
+from ..pipeline.store.lock import build_lock
 from ..schemas.errors import BikeforgeError
 from .cluster import default_workers, local_cluster
 from .display import Display, chosen_display, current_display

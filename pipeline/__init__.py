@@ -1,5 +1,5 @@
 """The stages, the shard store, publishing and `load`."""
 
-from .loading import Dataset, load
+from .reading.dataset import Dataset, load
 
 __all__ = ["Dataset", "load"]

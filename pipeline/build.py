@@ -10,14 +10,14 @@ from rich.filesize import decimal
 
 from ..schemas.errors import BikeforgeError
 from ..schemas.manifest import MANIFEST
-from .lock import build_lock
 from .plan import Plan
 from .recipe import Recipe
 from .records import Record
 from .settings import Settings, option
 from .steps import SHARD_TABLES, STEPS, Job
-from .storage import SCRATCH, STATE
-from .store import PUBLISHED_DOCUMENTS, RECIPE, Store, published_records
+from .store.datasets import PUBLISHED_DOCUMENTS, RECIPE, Store, published_records
+from .store.files import SCRATCH, STATE
+from .store.lock import build_lock
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from .plan import Order
 from .records import Record, fingerprint
 from .settings import clip_input
 from .steps import SOURCE_SURROGATES
-from .store import RECIPE, Store, describe_files
+from .store.datasets import RECIPE, Store, describe_files
 from .work import Work
 
 # Each batch becomes a row group, so these also bound what a reader of one id has to decode.

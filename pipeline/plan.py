@@ -9,7 +9,7 @@ from ..schemas.errors import BikeforgeError
 from .recipe import Recipe
 from .records import Record, current_records, fingerprint
 from .steps import STEPS, Job
-from .store import Store
+from .store.datasets import Store
 
 _BYTES_PER_DESIGN = {"generate": 400, "cad": 400, "render": 42_000, "embed": 2_100, "evaluate": 200}
 _BYTES_PER_MODEL = 5_000_000

@@ -8,7 +8,7 @@ from typing import Any
 from ..schemas.digests import digest
 from .recipe import Input, Recipe
 from .steps import STEPS, Job
-from .storage import STATE
+from .store.files import STATE
 
 PENDING = f"{STATE}/pending"
 

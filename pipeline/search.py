@@ -13,10 +13,10 @@ from ..renderers import contact_sheet
 from ..schemas.dataset import embedding_matrix
 from ..schemas.errors import BikeforgeError
 from ..schemas.manifest import MANIFEST
-from .loading import load
+from .reading.dataset import load
 from .recipe import Recipe
 from .settings import clip_input
-from .store import Store
+from .store.datasets import Store
 
 
 class Match(NamedTuple):

@@ -10,7 +10,7 @@ from ..schemas.digests import digest
 from ..schemas.errors import BikeforgeError
 from .recipe import Input, Recipe
 from .steps import MAX_SHARDS, STAGES, STEPS, stage_of
-from .storage import file_sha256
+from .store.files import file_sha256
 
 _LIMITS = {
     "designs": (1, 100_000_000),

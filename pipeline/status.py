@@ -6,11 +6,11 @@ from rich.filesize import decimal
 
 from ..schemas.manifest import MANIFEST
 from . import tally
-from .lock import running_build
 from .recipe import Recipe
 from .records import current_records
 from .steps import PUBLISH, STEPS
-from .store import RECIPE, Store, published_records
+from .store.datasets import RECIPE, Store, published_records
+from .store.lock import running_build
 
 
 @dataclass(frozen=True)

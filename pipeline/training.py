@@ -9,7 +9,7 @@ from ..models.store import SHIPPED_MODELS, model_digest, read_config
 from ..schemas import sources
 from ..schemas.dataset import embedding_matrix
 from ..schemas.encoding import to_one_hot
-from .parquet import write_parquet
+from .store.parquet import write_parquet
 from .work import Work
 
 _TRAINING_THREADS = 2  # fixed, because the thread count changes the rounding of the weights

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..schemas.manifest import MANIFEST, DamagedError
-from .lock import running_build
 from .records import Record
-from .store import Store, published_records
+from .store.datasets import Store, published_records
+from .store.lock import running_build
 
 _HASHING_THREADS = 8
 

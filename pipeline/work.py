@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from ..schemas.dataset import shard_path
-from .parquet import read_batches, write_parquet
 from .plan import Order
 from .records import Record
 from .steps import STEPS, Job
-from .store import Store
+from .store.datasets import Store
+from .store.parquet import read_batches, write_parquet
 
 
 @dataclass(frozen=True)

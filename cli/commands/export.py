@@ -15,7 +15,7 @@ def export(
     out: str, ids: tuple[int, ...], folder: Path, template: Path | None, sources: str
 ) -> None:
     """Write chosen designs as .bcad, .svg and .png files."""
-    from ...pipeline.export import export
+    from ...pipeline.reading.export import export
 
     export(out, ids, folder, template, sources)
     click.echo(f"Wrote {3 * len(set(ids))} files in {folder}")

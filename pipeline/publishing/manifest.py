@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 
 from .. import tally
+from ..reading.snapshot import Snapshot
 from ..recipe import Input, Recipe
 from ..records import Record
-from ..snapshot import Snapshot
 from ..steps import STEPS, Job
 
 _PACKAGES = ("bikeforge", "ctgan", "numpy", "pillow", "pyarrow", "torch", "transformers")

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from ...schemas.dataset import shard_path
 from ...schemas.manifest import MANIFEST, DamagedError, encode_document
+from ..reading.snapshot import Snapshot
 from ..recipe import Recipe
 from ..records import PENDING, Record, fingerprint
-from ..snapshot import Snapshot
 from ..steps import MAX_SHARDS, PUBLISH, SHARD_TABLES, Job
-from ..store import PUBLISHED_DOCUMENTS, Store, describe_files
+from ..store.datasets import PUBLISHED_DOCUMENTS, Store, describe_files
 from .croissant import croissant
 from .manifest import build_manifest
 from .report import report

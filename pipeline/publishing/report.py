@@ -17,9 +17,9 @@ from ...schemas.dataset import embedding_matrix
 from ...schemas.encoding import to_one_hot
 from ...schemas.parameters import COLOUR_NAMES
 from ...scoring import metrics
-from ..loading import select
+from ..reading.dataset import select
+from ..reading.snapshot import Snapshot
 from ..records import Record
-from ..snapshot import Snapshot
 from ..steps import Job
 from . import plots
 from .templates import fill

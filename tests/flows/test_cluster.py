@@ -13,7 +13,7 @@ from distributed import Client
 
 from bikeforge.flows.cluster import local_cluster
 from bikeforge.pipeline import load
-from bikeforge.pipeline.store import Store
+from bikeforge.pipeline.store.datasets import Store
 from bikeforge.schemas.errors import BikeforgeError
 
 SECRET = "not-for-logs-0123456789"

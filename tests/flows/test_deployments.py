@@ -1,7 +1,7 @@
 import httpx
 
 from bikeforge.pipeline.status import dataset_status
-from bikeforge.pipeline.store import Store
+from bikeforge.pipeline.store.datasets import Store
 
 
 def test_deployments_build_and_rerun_a_stage(shell, small_parameters, published, contents):

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bikeforge.pipeline.status import dataset_status
-from bikeforge.pipeline.store import Store
+from bikeforge.pipeline.store.datasets import Store
 from bikeforge.pipeline.verify import verify
 
 WAYS = ["kill the flow", "kill a worker", "Ctrl-C", "cancel in Prefect"]

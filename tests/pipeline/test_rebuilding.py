@@ -13,14 +13,14 @@ import pytest
 from bikeforge.pipeline import load, stages
 from bikeforge.pipeline.build import open_build
 from bikeforge.pipeline.jobs import run_job
-from bikeforge.pipeline.lock import LOCKS, build_lock
 from bikeforge.pipeline.plan import Order
 from bikeforge.pipeline.publishing import publish
 from bikeforge.pipeline.recipe import Recipe
 from bikeforge.pipeline.settings import Settings
 from bikeforge.pipeline.status import dataset_status
 from bikeforge.pipeline.steps import STEPS, Job
-from bikeforge.pipeline.store import Store
+from bikeforge.pipeline.store.datasets import Store
+from bikeforge.pipeline.store.lock import LOCKS, build_lock
 from bikeforge.pipeline.verify import verify
 from bikeforge.schemas.errors import BikeforgeError
 
@@ -117,7 +117,7 @@ def test_an_unfinished_build_is_not_published_and_loads_only_whole_tables(tmp_pa
     assert not verify(str(tmp_path)).published
 
     build(tmp_path, seed=1, stages="generate", force=True)
-    with pytest.raises(BikeforgeError, match="cad table is incomplete or stale"):
+    with pytest.raises(BikeforgeError, match="no cad table, or that is incomplete or stale"):
         load(tmp_path, ["designs", "cad"])
     with pytest.raises(BikeforgeError, match="Add cad to --stages"):
         build(tmp_path, stages="render")

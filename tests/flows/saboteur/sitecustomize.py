@@ -12,7 +12,8 @@ import signal
 import time
 from pathlib import Path
 
-from bikeforge.pipeline import store, work
+from bikeforge.pipeline import work
+from bikeforge.pipeline.store import datasets as store
 
 FAULT = json.loads(os.environ["SABOTAGE"])
 writes = 0

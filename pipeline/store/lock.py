@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from ..schemas.errors import BikeforgeError
-from .storage import STATE, Storage
+from ...schemas.errors import BikeforgeError
+from .files import STATE, Storage
 
 LOCKS = f"{STATE}/locks"
 LEASE_S = 60.0  # a build on another machine counts as dead after this long a silence

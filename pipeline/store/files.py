@@ -15,7 +15,7 @@ import fsspec
 import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
-from ..schemas.errors import BikeforgeError
+from ...schemas.errors import BikeforgeError
 
 STATE = ".bikeforge"  # what only a build needs: its settings, records, lock and unfinished files
 SCRATCH = f"{STATE}/scratch"

@@ -12,9 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..schemas.errors import BikeforgeError
+from ...schemas.errors import BikeforgeError
 from .snapshot import Snapshot
-from .steps import SHARD_TABLES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -154,13 +153,13 @@ def select(
     elif wanted is None:
         candidates = ["designs"]
     else:
-        candidates = [table for table in SHARD_TABLES if table in snapshot.files]
+        candidates = snapshot.shard_tables
     if not candidates:
         raise BikeforgeError(
             f"Choose a table of {snapshot.store.url}: {', '.join(snapshot.files)}."
         )
     schemas = {table: snapshot.schema(table) for table in candidates}
-    if not schemas.keys() <= SHARD_TABLES.keys() and (len(schemas) > 1 or ids is not None):
+    if not schemas.keys() <= set(snapshot.shard_tables) and (len(schemas) > 1 or ids is not None):
         raise BikeforgeError("A source table has ids of its own, so load it alone and whole.")
 
     owners = {name: table for table, schema in reversed(schemas.items()) for name in schema.names}

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from torch.utils.data import IterableDataset, get_worker_info
 
-from ..schemas.dataset import embedding_matrix
-from .loading import Dataset
+from ...schemas.dataset import embedding_matrix
+from .dataset import Dataset
 
 
 class Batches(IterableDataset):

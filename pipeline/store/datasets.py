@@ -9,12 +9,12 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from ..schemas.errors import BikeforgeError
-from ..schemas.manifest import MANIFEST, DamagedError, decode_document, encode_document
-from .recipe import Recipe
-from .records import Record
-from .steps import Job
-from .storage import STATE, FileInfo, Storage, file_sha256
+from ...schemas.errors import BikeforgeError
+from ...schemas.manifest import MANIFEST, DamagedError, decode_document, encode_document
+from ..recipe import Recipe
+from ..records import Record
+from ..steps import Job
+from .files import STATE, FileInfo, Storage, file_sha256
 
 RECIPE = f"{STATE}/recipe.json"
 RECORDS = f"{STATE}/records"

@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from ..schemas.errors import BikeforgeError
-from ..schemas.manifest import MANIFEST, DamagedError
-from .records import Record, current_records
-from .steps import SHARD_TABLES, STEPS
-from .storage import FileInfo
-from .store import RECIPE, Store
+from ...schemas.dataset import shard_path
+from ...schemas.errors import BikeforgeError
+from ...schemas.manifest import MANIFEST, DamagedError
+from ..records import Record
+from ..stage_jobs import complete_files
+from ..store.datasets import RECIPE, Store
+from ..store.files import FileInfo
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Snapshot:
         if manifest := store.document(MANIFEST):
             return cls(store, _by_table(manifest["files"].items()), witness)
         witness = (RECIPE, store.info(RECIPE))
-        return cls(store, _by_table(_complete_files(store)), witness)
+        return cls(store, _by_table(complete_files(store)), witness)
 
     @classmethod
     def of_records(cls, store: Store, records: Iterable[Record]) -> Self:
@@ -69,6 +70,15 @@ class Snapshot:
                 files[table] += [(record.location(name), rows) for name, rows in entries]
         return cls(store, dict(files), (RECIPE, store.info(RECIPE)))
 
+    @property
+    def shard_tables(self) -> list[str]:
+        """The tables that have a row for each design, unlike the source tables."""
+        return [
+            table
+            for table, files in self.files.items()
+            if files[0][0].endswith(shard_path(table, 0))
+        ]
+
     def row_starts(self, table: str) -> NDArray[np.int64]:
         """The position of each file's first row, then the number of rows."""
         return np.cumsum([0, *(rows for _, rows in self.files[table])])
@@ -77,10 +87,10 @@ class Snapshot:
         if table in self.files:
             with self.open(table, 0) as shard:
                 return shard.file.schema_arrow
-        if table in SHARD_TABLES:
+        if self.witness[0] != MANIFEST:
             raise BikeforgeError(
-                f"{self.store.url} is unfinished: its {table} table is incomplete or stale. "
-                "Run `bikeforge build` on it."
+                f"{self.store.url} is unfinished: it has no {table} table, or that is incomplete "
+                "or stale. Run `bikeforge build` on it."
             )
         raise BikeforgeError(f"No table {table!r}. The tables are {', '.join(self.files)}.")
 
@@ -114,14 +124,3 @@ def _by_table(files: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, list[tup
         if "rows" in file:
             tables[name.partition("/")[0]].append((name, file["rows"]))
     return dict(tables)
-
-
-def _complete_files(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
-    recipe = store.recipe()
-    if recipe is None:
-        raise store.no_dataset()
-    current = current_records(recipe, store.records())
-    for step in STEPS:
-        jobs = recipe.jobs(step)
-        if all(job in current and not current[job].pending for job in jobs):
-            yield from (file for job in jobs for file in current[job].files.items())

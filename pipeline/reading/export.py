@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..renderers import complete_document
-from ..schemas.errors import BikeforgeError
-from ..schemas.sources import template_file
-from .loading import Dataset, load
+from ...renderers import complete_document
+from ...schemas.errors import BikeforgeError
+from ...schemas.sources import template_file
+from .dataset import Dataset, load
 
 
 def export(

@@ -1,0 +1,1 @@
+"""A dataset's files, records and lock, in a folder or an object store."""
