@@ -1,16 +1,24 @@
-"""Trains the ctgan library's CTGAN on the examples. The only module that imports it."""
+"""Trains the ctgan library's networks on the examples. The only module that imports it.
+
+`CTGAN.fit` takes no encoding but its own Gaussian mixtures, which blur spikes and ranks, and it
+keeps the trained network private. So its public parts are trained here, with its losses.
+"""
 
 from typing import Any
 
 import numpy as np
 import torch
-from ctgan import CTGAN
+from ctgan.data_sampler import DataSampler
 from ctgan.data_transformer import SpanInfo
+from ctgan.synthesizers.base import set_random_states
+from ctgan.synthesizers.ctgan import Discriminator, Generator
 from scipy.special import ndtri
 from scipy.stats import rankdata
 from sklearn.cluster import KMeans
-from threadpoolctl import threadpool_limits
+from torch import Tensor
+from torch.nn import functional
 
+from ..devices import torch_threads
 from .coordinates import SIZES, Matrix
 from .examples import Examples
 from .network import WEIGHT_STEP, Network, to_grid
@@ -19,46 +27,13 @@ SETTINGS: dict[str, Any] = {
     "embedding_dim": 64,
     "generator_dim": (128, 128),
     "discriminator_dim": (256, 128),
-    "generator_lr": 1e-3,
-    "discriminator_lr": 1e-3,
     "batch_size": 128,
-    "pac": 1,
-    "log_frequency": False,
-    "enable_gpu": False,
+    "adam": {"lr": 1e-3, "betas": (0.5, 0.9), "weight_decay": 1e-6},
 }
+TEMPERATURE = 0.2  # of the Gumbel softmax
 FAMILIES = 24
 DESIGNS_PER_FAMILY = 25
 SCORE_RANGE = 2.5  # standard deviations that span half of the network's tanh
-
-
-class _ReadyEncoded:
-    """Takes the place of CTGAN's transformer, whose Gaussian mixtures blur spikes and ranks."""
-
-    def __init__(self, preset_counts: list[int], families: int) -> None:
-        design = [SpanInfo(len(SIZES), "tanh"), *(SpanInfo(n, "softmax") for n in preset_counts)]
-        # CTGAN conditions on the columns that are a lone softmax: here, the family.
-        self.output_info_list = [design, [SpanInfo(families, "softmax")]]
-        self.output_dimensions = len(SIZES) + sum(preset_counts) + families
-
-    def fit(self, rows: Matrix, discrete_columns: tuple[()]) -> None:
-        pass
-
-    def transform(self, rows: Matrix) -> Matrix:
-        return rows
-
-
-class _Ctgan(CTGAN):
-    def __init__(self, encoding: _ReadyEncoded, epochs: int) -> None:
-        self._encoding = encoding
-        super().__init__(epochs=epochs, **SETTINGS)
-
-    @property
-    def _transformer(self) -> _ReadyEncoded:
-        return self._encoding
-
-    @_transformer.setter
-    def _transformer(self, _: object) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
-        """`fit` makes a stock transformer and offers no way to pass another."""
 
 
 def train_network(examples: Examples, epochs: int, rng: np.random.Generator) -> Network:
@@ -67,17 +42,54 @@ def train_network(examples: Examples, epochs: int, rng: np.random.Generator) -> 
     scores = [_normal_scores(examples.coordinates[name], rng) for name in SIZES]
     one_hots = [np.eye(n)[rows] for n, rows in zip(preset_counts, examples.chosen, strict=True)]
     rows = np.column_stack([np.clip(np.transpose(scores) / SCORE_RANGE, -0.99, 0.99), *one_hots])
-    threads = torch.get_num_threads()
-    try:
-        torch.set_num_threads(1)
-        with threadpool_limits(1):
-            family = _families(examples, rng)
-            model = _Ctgan(_ReadyEncoded(preset_counts, family.shape[1]), epochs)
-            model.set_random_state(int(rng.integers(2**32)))
-            model.fit(np.hstack([rows, family]))
-    finally:
-        torch.set_num_threads(threads)
-    return export_network(model._generator, family.mean(0))
+    family = _families(examples, rng)
+    seed = int(rng.integers(2**32))
+    states = np.random.RandomState(seed), torch.Generator().manual_seed(seed)
+    with torch_threads(1), torch.enable_grad(), set_random_states(states, lambda _: None):
+        generator = _train(np.hstack([rows, family]), [*preset_counts, family.shape[1]], epochs)
+    return export_network(generator, family.mean(0))
+
+
+def _train(rows: Matrix, choices: list[int], epochs: int) -> Generator:
+    """A row is the sizes' scores, then one-hot `choices`, of which the last is the condition."""
+    width, families = rows.shape[1], choices[-1]
+    count, latent = SETTINGS["batch_size"], SETTINGS["embedding_dim"]
+    spans = [[SpanInfo(width - families, "tanh")], [SpanInfo(families, "softmax")]]
+    sampler = DataSampler(rows, spans, log_frequency=False)
+    generator = Generator(latent + families, SETTINGS["generator_dim"], width)
+    critic = Discriminator(width + families, SETTINGS["discriminator_dim"], pac=1)
+    adams = {
+        it: torch.optim.Adam(it.parameters(), **SETTINGS["adam"]) for it in (generator, critic)
+    }
+
+    def generate() -> tuple[Tensor, Tensor, np.ndarray]:
+        """Rows with their conditions, the logits of their families, and the families asked for."""
+        drawn: Any = sampler.sample_condvec(count)
+        condition, family = torch.from_numpy(drawn[0]), drawn[-1]
+        outputs = generator(torch.cat([torch.randn(count, latent), condition], 1))
+        scores, *logits = outputs.split([len(SIZES), *choices], 1)
+        chosen = [functional.gumbel_softmax(group, TEMPERATURE) for group in logits]
+        return torch.cat([scores.tanh(), *chosen, condition], 1), logits[-1], family
+
+    def descend(network: torch.nn.Module, *losses: Tensor) -> None:
+        adams[network].zero_grad()
+        for loss in losses:
+            loss.backward(inputs=list(network.parameters()))
+        adams[network].step()
+
+    for _ in range(epochs * (len(rows) // count)):
+        with torch.no_grad():
+            fake, _, family = generate()
+        real = sampler.sample_data(
+            rows, count, np.zeros_like(family), np.random.permutation(family)
+        )
+        real = torch.from_numpy(np.hstack([real, real[:, -families:]])).float()
+        gap = critic(fake).mean() - critic(real).mean()
+        descend(critic, critic.calc_gradient_penalty(real, fake.requires_grad_(), pac=1), gap)
+        fake, logits, family = generate()
+        disobedience = functional.cross_entropy(logits, torch.from_numpy(family))
+        descend(generator, disobedience - critic(fake).mean())
+    return generator
 
 
 def _normal_scores(values: Matrix, rng: np.random.Generator) -> Matrix:
