@@ -1,5 +1,6 @@
 """Which device and precision a model runs in."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,16 +11,32 @@ from .device_names import check_device_name
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is CUDA where there is one, and else the CPU."""
+    """`auto` is CUDA where it works, and else the CPU."""
     check_device_name(name)
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        works = torch.cuda.is_available() and not _fault(torch.device("cuda"))
+        return torch.device("cuda" if works else "cpu")
     device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise BikeforgeError(
             f"There is no device {name}: torch sees {torch.cuda.device_count()} GPUs."
         )
+    if device.type == "cuda" and (fault := _fault(device)):
+        raise BikeforgeError(
+            f"torch lists {name} but cannot run on it: {fault}. Install a torch that suits the "
+            "card and its driver, or use the device cpu."
+        )
     return device
+
+
+def _fault(device: torch.device) -> str:
+    """Why one operation fails, if it does. torch also lists cards and drivers that are too old."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(2, device=device).sum().item()
+    except (RuntimeError, AssertionError) as error:  # the second, from a torch built without CUDA
+        return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    return ""
 
 
 def fastest_accurate_dtype(device: torch.device) -> torch.dtype:
