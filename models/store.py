@@ -1,6 +1,5 @@
 """A model on disk: a folder of safetensors weights, JSON settings and a card. No pickles."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,9 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
+from ..schemas.digests import file_digest
 from ..schemas.errors import BikeforgeError
+from ..schemas.outputs import write_file
 
 FORMAT_VERSION = 1
 SHIPPED_MODELS = Path(__file__).parent / "weights"
@@ -21,12 +22,11 @@ def save_model(
     folder: Path, weights: Mapping[str, ArrayLike], config: Mapping[str, Any], card: str
 ) -> None:
     """Write one model. `weights` may be the state dict of a module on the CPU."""
-    folder.mkdir(parents=True, exist_ok=True)
     arrays = {name: np.asarray(value, order="C") for name, value in weights.items()}
-    (folder / WEIGHTS_FILE).write_bytes(safetensors.numpy.save(arrays))
+    write_file(folder / WEIGHTS_FILE, safetensors.numpy.save(arrays))
     versioned = {"format_version": FORMAT_VERSION, **config}
-    (folder / CONFIG_FILE).write_text(json.dumps(versioned, indent=1) + "\n", encoding="utf-8")
-    (folder / CARD_FILE).write_text(card, encoding="utf-8")
+    write_file(folder / CONFIG_FILE, json.dumps(versioned, indent=1) + "\n")
+    write_file(folder / CARD_FILE, card)
 
 
 def read_config(folder: Path) -> dict[str, Any]:
@@ -53,5 +53,4 @@ def read_weights(folder: Path) -> dict[str, NDArray[Any]]:
 def model_digest(folder: Path) -> str:
     """Names a model by its content, so that results and fingerprints can cite it."""
     read_config(folder)
-    content = b"".join((folder / name).read_bytes() for name in (CONFIG_FILE, WEIGHTS_FILE))
-    return hashlib.sha256(content).hexdigest()[:16]
+    return file_digest(folder / CONFIG_FILE, folder / WEIGHTS_FILE)[:16]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..models.clip.weights import DEFAULT_CLIP, describe_clip
+from ..models.clip.weights import DEFAULT_CLIP, clip_location, describe_clip
 from ..models.device_names import check_device_name
 from ..schemas.digests import digest
 from ..schemas.errors import BikeforgeError
@@ -99,8 +99,7 @@ class Settings:
 
 def clip_input(name: str) -> Input:
     about = describe_clip(name)
-    pinned = f"{about['name']}@{about['revision']}" if about["revision"] else about["name"]
-    return Input(pinned, digest([about["sha256"], about["preprocessing"]]), about)
+    return Input(clip_location(name), digest([about["sha256"], about["preprocessing"]]), about)
 
 
 def _check_rasteriser(name: str) -> None:

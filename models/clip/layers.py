@@ -14,26 +14,18 @@ _INT8_RANGE = 4.0  # in standard deviations; one normal value in 16,000 lies bey
 _MIXED_CHANNELS = 32
 
 
-def has_onednn(device: torch.device) -> bool:
-    on_x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
-    return on_x86 and torch.backends.mkldnn.is_available()
-
-
 def has_fast_int8(device: torch.device) -> bool:
     """Without VNNI, int8 products overflow as well as being slow."""
     capabilities = torch.cpu.get_capabilities()
-    return has_onednn(device) and any(map(capabilities.get, ("avx512_vnni", "avx_vnni")))
+    has_vnni = any(map(capabilities.get, ("avx512_vnni", "avx_vnni")))
+    return has_vnni and _works(device, lambda w: _int8_product(w, None, 1.0, w.dtype, True), 128)
 
 
 def linear(weight: Tensor, bias: Tensor | None, dtype: torch.dtype, silu: bool = False) -> Layer:
     """A linear layer in `dtype`, optionally followed by SiLU."""
     weight, bias = weight.to(dtype), bias if bias is None else bias.to(dtype)
-    if has_onednn(weight.device):
-        # oneDNN packs the weights once and fuses the activation. In float32 it also beats MKL.
-        onednn: Any = torch.ops.mkldnn
-        packed = onednn._reorder_linear_weight(weight.contiguous(), 1024)
-        fused = "swish" if silu else "none"
-        return lambda x: onednn._linear_pointwise(x.to(dtype), packed, bias, fused, [], "")
+    if _works(weight.device, lambda w: _packed_product(w.to(dtype), None, True)):
+        return _packed_product(weight, bias, silu)
     activation = functional.silu if silu else nn.Identity()
     return lambda x: activation(functional.linear(x.to(dtype), weight, bias))
 
@@ -64,6 +56,27 @@ def linear_int8(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Layer:
         return torch.addcdiv(bias, scaled, gain.float(), out=scaled)
 
     return layer
+
+
+def _works(device: torch.device, make: Callable[[Tensor], Layer], zero: int = 0) -> bool:
+    """Whether a oneDNN layer with SiLU runs and is right. Its operators are private to torch."""
+    on_x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+    if not (on_x86 and torch.backends.mkldnn.is_available()):
+        return False
+    inputs = torch.arange(-4.0, 4.0)[None]
+    try:
+        outputs = make(torch.eye(8))(inputs + zero)
+        return torch.allclose(outputs.float(), functional.silu(inputs), atol=0.02)
+    except AttributeError, RuntimeError, TypeError:
+        return False
+
+
+def _packed_product(weight: Tensor, bias: Tensor | None, silu: bool) -> Layer:
+    """oneDNN packs the weights once and fuses the activation. In float32 it also beats MKL."""
+    onednn: Any = torch.ops.mkldnn
+    packed, dtype = onednn._reorder_linear_weight(weight.contiguous(), 1024), weight.dtype
+    fused = "swish" if silu else "none"
+    return lambda x: onednn._linear_pointwise(x.to(dtype), packed, bias, fused, [], "")
 
 
 def _int8_product(

@@ -47,11 +47,15 @@ class Clip:
 
     def embed_images(self, pictures: Sequence[Picture]) -> NDArray[np.float32]:
         """Projected embeddings, not normalised, of PNG bytes, files or Pillow images."""
-        return self._joined(self._embed_pixels(pixels) for pixels in self._pixel_batches(pictures))
+        with ThreadPoolExecutor(_DECODE_THREADS) as pool:
+            # The pool decodes ahead while a GPU works on earlier batches.
+            each = map if self.device.type == "cpu" else pool.map
+            decoded = each(lambda picture: square_pixels(picture, self.side_px), pictures)
+            return self._joined(map(self._embed_pixels, self._batches(decoded)))
 
     def embed_texts(self, prompts: Sequence[str]) -> NDArray[np.float32]:
         """Projected embeddings, not normalised. CLIP reads a prompt's first 77 tokens."""
-        return self._joined(self._embed_prompts(batch) for batch in self._batches(prompts))
+        return self._joined(map(self._embed_prompts, self._batches(prompts)))
 
     @cached_property
     def _tower(self) -> ImageTower:
@@ -71,21 +75,12 @@ class Clip:
             torch.cat([torch.empty(0, self.dimensions, device=self.device), *batches]).cpu().numpy()
         )
 
-    def _batches(self, items: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    def _batches[T](self, items: Iterable[T]) -> Iterator[tuple[T, ...]]:
         return batched(items, self.batch_size, strict=False)
 
-    def _pixel_batches(self, pictures: Sequence[Picture]) -> Iterator[Tensor]:
-        if self.device.type == "cpu":
-            for batch in self._batches(pictures):
-                yield torch.stack([square_pixels(picture, self.side_px) for picture in batch])
-            return
-        with ThreadPoolExecutor(_DECODE_THREADS) as pool:
-            # The pool decodes ahead while the GPU works on earlier batches.
-            decoded = pool.map(lambda picture: square_pixels(picture, self.side_px), pictures)
-            for batch in self._batches(pictures):
-                yield torch.stack([next(decoded) for _ in batch]).pin_memory()
-
-    def _embed_pixels(self, pixels: Tensor) -> Tensor:
+    def _embed_pixels(self, pictures: Sequence[Tensor]) -> Tensor:
+        pixels = torch.stack(list(pictures))
+        pixels = pixels if self.device.type == "cpu" else pixels.pin_memory()
         while True:
             try:
                 parts = pixels.to(self.device, non_blocking=True).split(self.batch_size)

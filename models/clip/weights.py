@@ -1,12 +1,12 @@
 """Finds a CLIP model's files and loads them into `transformers`."""
 
-import hashlib
 import json
 import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...schemas.digests import file_digest
 from ...schemas.errors import BikeforgeError
 
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # OpenAI's ViT-B/32. Its own repository has pickles; timm's has the same weights as safetensors.
 DEFAULT_CLIP = "timm/vit_base_patch32_clip_224.openai"
 DEFAULT_REVISION = "a6f597a30f7b82c51704746581f9a4e41421e878"
+# Published files give a local model as "folder:NAME", which no Hugging Face name can be.
+FOLDER_MARK, FOLDER_VARIABLE = "folder:", "BIKEFORGE_CLIP_FOLDER"
 _OPEN_CLIP_FILE = "open_clip_model.safetensors"
 _OPENAI_MEAN = [0.48145466, 0.4578275, 0.40821073]
 _OPENAI_STD = [0.26862954, 0.26130258, 0.27577711]
@@ -40,7 +42,18 @@ _RENAMES = (
 
 def clip_folder(name: str) -> Path:
     """The local folder of a model given as a folder, a Hugging Face name or `name@revision`."""
+    if name.startswith(FOLDER_MARK):
+        raise BikeforgeError(
+            f"These models were made with the CLIP in a folder {name.removeprefix(FOLDER_MARK)!r}, "
+            f"which was not found. Set {FOLDER_VARIABLE} to that folder's path."
+        )
     return Path(name).resolve() if Path(name).is_dir() else _downloaded(name)
+
+
+def clip_location(name: str) -> str:
+    """What finds the same weights again: an absolute path, or `name@revision`."""
+    folder = clip_folder(name)
+    return str(folder) if Path(name).is_dir() else f"{name.partition('@')[0]}@{folder.name}"
 
 
 @cache
@@ -84,7 +97,7 @@ def describe_clip(name: str) -> dict[str, Any]:
     mean, std = pixel_statistics(folder)
     is_local = Path(name).is_dir()
     return {
-        "name": str(folder) if is_local else name.partition("@")[0],
+        "name": folder.name if is_local else name.partition("@")[0],
         "revision": None if is_local else folder.name,
         "sha256": {file.name: _sha256(file, file.stat().st_mtime_ns) for file in files},
         "dimensions": config.get("projection_dim", 512),
@@ -102,8 +115,7 @@ def describe_clip(name: str) -> dict[str, Any]:
 
 @cache
 def _sha256(file: Path, _modified_ns: int) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return file_digest(file)
 
 
 def _read_json(file: Path) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """The parameters-to-CLIP network."""
 
+import json
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -7,7 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from ...geometry.frame import Frame
+from ...schemas.manifest import RECIPE
 from ...schemas.parameters import ONE_HOT_NAMES
+from ..clip.weights import FOLDER_MARK, FOLDER_VARIABLE
 from ..store import SHIPPED_MODELS, read_config, read_weights, save_model
 from .features import picture_features
 
@@ -70,13 +75,30 @@ class EmbeddingSurrogate(nn.Module):
             name: (value.half() if value.ndim == 2 else value).cpu()
             for name, value in self.state_dict().items()
         }
-        config = {"clip_model": self.clip_model, "shape": self.shape, **config}
+        config = {"clip_model": public_name(self.clip_model), "shape": self.shape, **config}
         save_model(folder, matrices_halved, config, card)
 
     @classmethod
     def load(cls, folder: Path | str = SHIPPED_MODELS / "embedding") -> Self:
         config, weights = read_config(Path(folder)), read_weights(Path(folder))
         with torch.random.fork_rng(devices=[]):
-            model = cls(config["clip_model"], **config["shape"])
+            model = cls(_located(config["clip_model"], Path(folder)), **config["shape"])
         model.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
         return model.eval().requires_grad_(False)
+
+
+def public_name(clip_model: str) -> str:
+    """The CLIP model as a published file may name it: with no local path."""
+    folder = Path(clip_model)
+    return FOLDER_MARK + folder.resolve().name if folder.is_dir() else clip_model
+
+
+def _located(name: str, model_folder: Path) -> str:
+    """A public name's folder, from the dataset's private recipe or else from the environment."""
+    if not name.startswith(FOLDER_MARK):
+        return name
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        recipe = json.loads((model_folder.resolve().parent.parent / RECIPE).read_bytes())
+        if public_name(location := recipe["settings"]["clip_model"]["location"]) == name:
+            return location
+    return os.environ.get(FOLDER_VARIABLE) or name

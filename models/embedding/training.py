@@ -12,12 +12,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...schemas.errors import BikeforgeError
+from ...schemas.markdown import markdown_table
 from ..devices import fastest_accurate_dtype
 from ..parity import parity_histogram
 from .features import picture_features
-from .network import EmbeddingSurrogate
+from .network import EmbeddingSurrogate, public_name
 
 HELD_OUT_EVERY = 20  # one id in this many is never trained on
+MIN_DESIGNS = 2 * HELD_OUT_EVERY  # with fewer, too few are held out to give a fit any score
 SCORED_AT_MOST = 2_000
 BATCH_SIZE = 256
 EPOCHS = 30
@@ -66,7 +68,7 @@ def fit_embedding_surrogate(
             (e - model.mean_embedding).flatten().cpu().numpy() for e in (targets, predicted)
         )
         config["parity"] = [parity_histogram("CLIP components, less their mean", true, guess)]
-    model.save(folder, config, _card(clip_model, config))
+    model.save(folder, config, _card(public_name(clip_model), config))
     return config["scores"]
 
 
@@ -163,7 +165,7 @@ def _train(model: EmbeddingSurrogate, batches: Iterator[tuple[Tensor, Tensor]], 
 
 
 def _card(clip_model: str, config: dict[str, Any]) -> str:
-    scores = "".join(f"| `{name}` | {value:.6g} |\n" for name, value in config["scores"].items())
+    scores = [(f"`{name}`", f"{value:.6g}") for name, value in config["scores"].items()]
     return f"""# Parameters-to-CLIP surrogate
 
 A residual MLP that maps a design to the embedding that `{clip_model}` gives its picture.
@@ -173,6 +175,5 @@ with seed {config["seed"]}.
 It is scored on designs that it never saw (one id in {HELD_OUT_EVERY}). `ranked_above` is the share
 of the other pictures that lie farther from the prediction than the true one, on average.
 
-| Score | Value |
-|---|---|
-{scores}"""
+{markdown_table(["Score", "Value"], scores)}
+"""

@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,8 @@ import torch
 from PIL import Image, ImageDraw
 from transformers import CLIPConfig, CLIPImageProcessorPil, CLIPModel
 
-from bikeforge.models.clip import load_clip
+from bikeforge.models.clip import layers, load_clip
+from bikeforge.models.clip.weights import clip_location, describe_clip
 from bikeforge.models.generator import Generator
 from bikeforge.models.store import SHIPPED_MODELS
 from bikeforge.pipeline import stages
@@ -52,6 +54,28 @@ def test_the_fast_tower_equals_transformers(tmp_path, activation, has_onednn, mo
     expected = model.get_image_features(**processor(pictures, return_tensors="pt")).pooler_output
     actual = load_clip(str(tmp_path), exact=True).embed_images(pictures)
     np.testing.assert_allclose(actual, expected.detach(), atol=2e-3)
+
+
+def changed_arguments(*_):
+    raise RuntimeError("expected at most 1 argument")
+
+
+@pytest.mark.parametrize("operator", [None, changed_arguments, lambda x, *_: x])
+def test_a_torch_with_other_private_operators_gives_the_plain_layers(operator, monkeypatch):
+    names = ["_reorder_linear_weight", "_linear_pointwise", "qlinear_prepack", "qlinear_pointwise"]
+    operators = SimpleNamespace(**dict.fromkeys(names if operator else [], operator))
+    for library in ("mkldnn", "onednn"):
+        monkeypatch.setattr(torch.ops, library, operators)
+    weight, bias, inputs = torch.randn(3, 5), torch.randn(3), torch.randn(2, 5)
+    layer = layers.linear(weight, bias, torch.float32)
+    torch.testing.assert_close(layer(inputs), inputs @ weight.T + bias)
+    assert not layers.has_fast_int8(torch.device("cpu"))
+
+
+def test_a_local_model_is_described_without_its_path(tiny_clip):
+    about = describe_clip(tiny_clip)
+    assert tiny_clip.endswith(f"/{about['name']}") and "/" not in about["name"]
+    assert tiny_clip not in str(about) and clip_location(tiny_clip) == tiny_clip
 
 
 def test_bikes_without_colour_keep_their_accuracy():

@@ -1,8 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 import torch
 
+from bikeforge.models.clip import load_clip
 from bikeforge.models.embedding import (
+    MIN_DESIGNS,
     Block,
     EmbeddingSurrogate,
     fit_embedding_surrogate,
@@ -11,6 +15,7 @@ from bikeforge.models.embedding import (
 from bikeforge.models.generator import Generator
 from bikeforge.models.store import SHIPPED_MODELS
 from bikeforge.schemas.encoding import to_one_hot
+from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import ONE_HOT_NAMES
 
 
@@ -56,8 +61,25 @@ def test_it_learns_a_known_map_and_never_trains_on_the_designs_it_is_scored_on(d
     assert fit(tmp_path / "b", np.where(ids[:, None] % 20 == 19, -1.0, embeddings))[1] == weights
 
 
+def test_a_local_clip_is_found_again_but_its_path_is_not_published(designs, tmp_path, monkeypatch):
+    clip, folder = tmp_path / "secret/my-clip", tmp_path / "out/models/embedding"
+    clip.mkdir(parents=True)
+    ids = np.arange(MIN_DESIGNS)
+    block = Block(ids, to_one_hot(designs)[ids], np.eye(MIN_DESIGNS))
+    assert fit_embedding_surrogate(lambda _: block, 1, folder, clip_model=str(clip))
+    assert not any(b"secret" in file.read_bytes() for file in folder.iterdir())
+
+    with pytest.raises(BikeforgeError, match=r"'my-clip'.* Set BIKEFORGE_CLIP_FOLDER"):
+        load_clip(EmbeddingSurrogate.load(folder).clip_model)
+    monkeypatch.setenv("BIKEFORGE_CLIP_FOLDER", "elsewhere")
+    recipe = tmp_path / "out/.bikeforge/recipe.json"
+    recipe.parent.mkdir()
+    for location, found in [(clip, clip), (clip.parent, "elsewhere")]:
+        recipe.write_text(json.dumps({"settings": {"clip_model": {"location": str(location)}}}))
+        assert EmbeddingSurrogate.load(folder).clip_model == str(found)
+
+
 def test_the_shipped_model_picks_out_our_pictures(designs):
-    from bikeforge.models.clip import load_clip
     from bikeforge.renderers import design_to_xml, svg_to_png, xml_to_svg
 
     model, some = EmbeddingSurrogate.load(), designs[:50]
