@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..geometry.rider import Rider
 from ..schemas.errors import BikeforgeError
 from ..schemas.outputs import draft_of
 from .bikecad.document import Document, complete_document, read_document, read_template
-from .bikecad.omissions import assumed, not_drawn, not_in_parameters
-from .bikecad.reading import xml_to_design
+from .bikecad.omissions import not_drawn
 from .bikecad.writing import design_to_xml
-from .inputs import Item, Report, expand, is_document, read_items, table_chunks
+from .inputs import Item, Report, expand, is_document, read_design, read_items
 from .raster.rasterisers import DEFAULT_RASTERISER, svg_to_png
 from .svg.drawing import DEFAULT_SIZE, check_size, xml_to_svg
 
@@ -76,7 +75,7 @@ def convert_files(
     def document(item: Item) -> bytes:
         content = item.content
         design = (
-            _read_design(item.source, content, report) if isinstance(content, bytes) else content
+            read_design(item.source, content, report) if isinstance(content, bytes) else content
         )
         return complete_document(design_to_xml(design), template).encode()
 
@@ -104,13 +103,6 @@ def _format_of(to: Path, formats: tuple[str, ...]) -> str | None:
     if suffix not in formats:
         raise BikeforgeError(f"cannot write {to}: give a folder, or one of .{', .'.join(formats)}")
     return suffix
-
-
-def _read_design(source: object, xml: bytes, report: Report) -> dict[str, Any]:
-    design, document = xml_to_design(xml), Document(xml)
-    report.note(source, "outside the 70 parameters", not_in_parameters(document))
-    report.note(source, "absent, so given standard values", assumed(document))
-    return design
 
 
 def _write_each(
@@ -174,7 +166,7 @@ def _write_table(inputs: list[Path], to: Path, report: Report) -> None:
         return pa.table([*others.columns, *designs.columns], schema=pa.schema(fields))
 
     one_table = len(inputs) == 1 and not is_document(inputs[0])
-    chunks = table_chunks(inputs[0]) if one_table else _chunks_by_file(inputs, report)
+    chunks = _table_chunks(inputs[0]) if one_table else _chunks_by_file(inputs, report)
     if first := [*islice(chunks, 1)]:
         write_chunks((rows(*chunk) for chunk in chain(first, chunks)), to)
 
@@ -188,10 +180,17 @@ def _chunks_by_file(inputs: list[Path], report: Report) -> Iterator[tuple[pa.Tab
     for path in inputs:
         with report.attempt(path):
             if is_document(path):
-                design = _read_design(path, read_document(path), report)
+                design = read_design(path, read_document(path), report)
                 designs = pa.Table.from_pylist([design], DESIGN_SCHEMA)
             else:
-                pieces, others = zip(*table_chunks(path), strict=True)
+                pieces, others = zip(*_table_chunks(path), strict=True)
                 report.note(path, "columns left out", others[0].column_names)
                 designs = pa.concat_tables(pieces)
             yield designs, pa.table({"file": [str(path)] * len(designs)})
+
+
+def _table_chunks(path: Path) -> Iterator[tuple[pa.Table, pa.Table]]:
+    from ..schemas.design_files import other_columns, read_design_chunks
+    from ..schemas.encoding import from_one_hot
+
+    return ((from_one_hot(m), other_columns(piece)) for piece, m in read_design_chunks(path))

@@ -1,5 +1,7 @@
 """Users' `.bcad` files and tables, as one stream of bikes. pandas is imported only for a table."""
 
+import logging
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,13 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..schemas.errors import BikeforgeError
-from ..schemas.parameters import NAMES, ONE_HOT_NAMES
-from .bikecad.document import read_document
+from ..schemas.folders import files_in
+from ..schemas.manifest import is_dataset
+from .bikecad.document import Document, read_document
+from .bikecad.omissions import assumed, not_in_parameters
+from .bikecad.reading import xml_to_design
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from ..schemas.design_files import Piece
 
 DOCUMENT_SUFFIXES = (".bcad", ".xml")
+PIECE_FILES = 1000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -52,12 +60,8 @@ class Item(NamedTuple):
 
 
 def expand(paths: Iterable[str | Path]) -> list[Path]:
-    """A folder of `.bcad` files stands for those files; any other is a table of parquet shards."""
-    found = []
-    for path in map(Path, paths):
-        inside = sorted(path.iterdir()) if path.is_dir() else []
-        found += [file for file in inside if file.suffix.lower() in DOCUMENT_SUFFIXES] or [path]
-    return found
+    """A folder of `.bcad` files stands for those files; any other is a dataset, or shards."""
+    return [file for path in map(Path, paths) for file in _documents_in(path) or [path]]
 
 
 def is_document(path: Path) -> bool:
@@ -65,6 +69,41 @@ def is_document(path: Path) -> bool:
         return path.suffix.lower() in DOCUMENT_SUFFIXES
     with path.open("rb") as file:  # the public template is a .txt
         return file.read(5) == b"<?xml"
+
+
+def read_design(source: object, xml: bytes, report: Report) -> dict[str, Any]:
+    design, document = xml_to_design(xml), Document(xml)
+    report.note(source, "outside the 70 parameters", not_in_parameters(document))
+    report.note(source, "absent, so given standard values", assumed(document))
+    return design
+
+
+def design_chunks(path: str | Path, report: Report | None = None) -> Iterator[Piece]:
+    """Like `read_design_chunks`, and also of a `.bcad` file or a folder of them.
+
+    The `id` of such a design is its file's stem. Without a `report`, notes on it are logged.
+    """
+    import pandas as pd
+    import pyarrow as pa
+
+    from ..schemas.design_files import design_matrix, read_design_chunks
+
+    files, report = expand([path]), report or Report(log.warning)
+    if not files[0].exists() or not is_document(files[0]):
+        yield from read_design_chunks(path)
+        return
+
+    def design(file: Path) -> dict[str, Any]:
+        try:
+            return read_design(file, read_document(file), report)
+        except BikeforgeError as error:
+            raise BikeforgeError(f"{file}: {error}") from error
+
+    for start in range(0, len(files), PIECE_FILES):
+        group = files[start : start + PIECE_FILES]
+        piece = pd.DataFrame(map(design, group), pd.RangeIndex(start, start + len(group)))
+        piece.insert(0, "id", pd.array([file.stem for file in group], pd.ArrowDtype(pa.string())))
+        yield piece, design_matrix(piece, start)
 
 
 def read_items(paths: list[Path], report: Report) -> Iterator[Item]:
@@ -76,37 +115,25 @@ def read_items(paths: list[Path], report: Report) -> Iterator[Item]:
                 yield from _rows(path)
 
 
-def table_chunks(path: Path) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """Each piece of a table as its designs, and its other columns."""
-    import pandas as pd
-    import pyarrow as pa
-
-    from ..schemas.design_files import column_key, read_design_chunks
-    from ..schemas.encoding import from_one_hot
-
-    parameters = {column_key(name) for name in (*NAMES, *ONE_HOT_NAMES)}
-    for rows, matrix in read_design_chunks(path):
-        names = [str(name) for name in rows.columns]
-        others = {
-            name: rows.iloc[:, position]
-            for position, name in enumerate(names)
-            if names[0] != "0" and column_key(name) not in parameters
-        }
-        if not isinstance(rows.index, pd.RangeIndex):
-            others = {"id": rows.index.to_series()} | others
-        columns = {
-            name: column.astype("string") if column.dtype == object else column
-            for name, column in others.items()
-        }
-        yield from_one_hot(matrix), pa.table({name: pa.array(c) for name, c in columns.items()})
+def _documents_in(path: Path) -> list[Path]:
+    return files_in(path, DOCUMENT_SUFFIXES) if path.is_dir() and not is_dataset(path) else []
 
 
 def _rows(path: Path) -> Iterator[Item]:
-    """A row is named for its whole-number `id` if it has one, or else for its place from 1."""
-    row = 0
-    for designs, others in table_chunks(path):
-        ids = others["id"].to_pylist() if "id" in others.column_names else [None] * len(designs)
-        for design, design_id in zip(designs.to_pylist(), ids, strict=True):
+    """A row is named for its `id` if it has one, or else for its place from 1."""
+    import pandas as pd
+
+    from ..schemas.design_files import design_ids, read_design_chunks
+    from ..schemas.encoding import from_one_hot
+
+    row, stem = 0, path.absolute().stem.removesuffix(".csv")
+    for piece, matrix in read_design_chunks(path):
+        ids = design_ids(piece)
+        for design, design_id in zip(from_one_hot(matrix).to_pylist(), ids, strict=True):
             row += 1
-            number = design_id if isinstance(design_id, int) else row
-            yield Item(f"{path}, row {row}", f"{path.stem}-{number}", design)
+            if isinstance(ids, pd.RangeIndex) or pd.isna(design_id) is True:
+                design_id = row if isinstance(ids, pd.RangeIndex) else f"row-{row}"
+            elif isinstance(design_id, float) and design_id.is_integer():
+                design_id = int(design_id)
+            name = re.sub(r"[^\w.+-]", "_", str(design_id))[:60]
+            yield Item(f"{path}, row {row}", f"{stem}-{name}", design)

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 from .encoding import COUNT_COLUMNS, FLAG_COLUMNS, ONE_HOT_GROUPS, from_one_hot, to_one_hot
 from .errors import BikeforgeError
+from .manifest import is_dataset
 from .parameters import CATEGORICALS, NAMES, NUMERIC_NAMES, ONE_HOT_NAMES, Parameter
 from .tables.reading import read_chunks
 from .tables.writing import write_table
+from .units import check_units
 
 LARGEST_VALUE = 1e6  # a kilometre; far beyond it, squares overflow float32
 LARGEST_RELAXED_FLAG = 10.0
@@ -26,9 +28,12 @@ _LATER_FORMAT = (
     "'Down tube type'). bikeforge uses the paper's 70 parameters, and the later format lacks "
     "some of them."
 )
-_FLAG_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_FLAG_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_WORDS = {ONE_HOT_NAMES[index]: _FLAG_WORDS for index in FLAG_COLUMNS}
+_WORDS["BELTorCHAIN"] = _FLAG_WORDS | {"chain": 1.0, "belt": 0.0}
 
 type Matrix = NDArray[np.float64]
+type Piece = tuple[pd.DataFrame, Matrix]
 
 
 def read_designs(path: Path | str) -> pa.Table:
@@ -36,16 +41,35 @@ def read_designs(path: Path | str) -> pa.Table:
     return pa.concat_tables(from_one_hot(matrix) for _, matrix in read_design_chunks(path))
 
 
-def read_design_chunks(path: Path | str) -> Iterator[tuple[pd.DataFrame, Matrix]]:
-    """Each piece of a file as it was read, with its `design_matrix`."""
-    rows_before = 0
-    for chunk in read_chunks(path):
+def read_design_chunks(path: Path | str) -> Iterator[Piece]:
+    """Each piece of a table, a folder of shards or a dataset, with its `design_matrix`."""
+    path, rows_before = Path(path), 0
+    for chunk in read_chunks(path / "designs" if is_dataset(path) else path, _other_names):
         try:
             matrix = design_matrix(chunk, rows_before)
+            if not rows_before:
+                check_units(matrix)
         except BikeforgeError as error:
             raise BikeforgeError(f"{path}: {error}") from error
         yield chunk, matrix
         rows_before += len(chunk)
+
+
+def other_columns(piece: pd.DataFrame) -> pa.Table:
+    """The columns that are not parameters, with one schema for all the pieces of a file.
+
+    An index comes first, as `id`, or as `index` if there is an id already.
+    """
+    columns = {name: piece[name] for name in _other_names(tuple(piece.columns))}
+    if not isinstance(piece.index, pd.RangeIndex):
+        columns = {"index" if "id" in map(column_key, columns) else "id": piece.index} | columns
+    return pa.table({name: pa.array(column.array) for name, column in columns.items()})
+
+
+def design_ids(piece: pd.DataFrame) -> pd.Index:
+    """The `id` column, or else the index, which is a `RangeIndex` if the file has neither."""
+    ids = (column for name, column in piece.items() if column_key(name) == "id")
+    return pd.Index(next(ids, piece.index))
 
 
 def write_designs(designs: pa.Table, path: Path | str) -> None:
@@ -65,7 +89,7 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
     names, columns = _split(designs)
     if not names:
         raise BikeforgeError("The table of designs has no columns.")
-    positions, unnamed = _find_columns(names), names[0] == "0"
+    positions, unnamed = _find_columns(names), bool(_numbered(names))
     matrix = np.empty((len(columns[0]), len(ONE_HOT_NAMES)), order="F")
 
     def refuse(name: str, bad_rows: NDArray[np.bool_], expected: str) -> NoReturn:
@@ -85,7 +109,7 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
 
     for index, name in enumerate(ONE_HOT_NAMES):
         if name in positions:
-            matrix[:, index] = _numbers(columns[positions[name]], index in FLAG_COLUMNS)
+            matrix[:, index] = _numbers(columns[positions[name]], _WORDS.get(name, {}))
     named_categories = [parameter for parameter in CATEGORICALS if parameter.name in positions]
     for parameter in named_categories:
         levels = _level_indices(columns[positions[parameter.name]], parameter, unnamed)
@@ -93,9 +117,12 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
             refuse(parameter.name, levels < 0, f"one of {', '.join(map(str, parameter.levels))}")
         matrix[:, ONE_HOT_GROUPS[parameter.name]] = levels[:, None] == range(len(parameter.levels))
 
-    every_column = range(len(ONE_HOT_NAMES))
-    check(every_column, np.isfinite(matrix), "a finite number, with no unit or thousands mark")
-    check(every_column, abs(matrix) <= LARGEST_VALUE, f"a size of at most {LARGEST_VALUE:,.0f}")
+    if not -LARGEST_VALUE <= matrix.min(initial=0) <= matrix.max(initial=0) <= LARGEST_VALUE:
+        every, finite = range(len(ONE_HOT_NAMES)), np.isfinite(matrix)
+        words = _WORDS.get(ONE_HOT_NAMES[finite.argmin() % len(every)])
+        number = "a finite number, with no unit or thousands mark"
+        check(every, finite, f"one of {', '.join(words)}, 1 or 0" if words else number)
+        check(every, abs(matrix) <= LARGEST_VALUE, f"a size of at most {LARGEST_VALUE:,.0f}")
     flags, counts = matrix[:, FLAG_COLUMNS], matrix[:, COUNT_COLUMNS]
     if len(named_categories) == len(CATEGORICALS):
         check(FLAG_COLUMNS, (flags == 0) | (flags == 1), "true, false, 1 or 0")
@@ -135,8 +162,9 @@ def _split(designs: Any) -> tuple[tuple[str, ...], Sequence[NDArray[Any]]]:
 @lru_cache(maxsize=16)
 def _find_columns(names: tuple[str, ...]) -> dict[str, int]:
     """The position of each parameter, or of each of its one-hot levels."""
-    if names == tuple(map(str, range(len(names)))):
-        names = _names_by_position(len(names))
+    if numbered := _numbered(names):
+        by_number = dict(zip(numbered, _names_by_position(len(numbered)), strict=True))
+        names = tuple(by_number.get(name, name) for name in names)
     keys = [column_key(name) for name in names]
     wanted = list(NUMERIC_NAMES)
     for parameter in CATEGORICALS:
@@ -162,6 +190,20 @@ def _find_columns(names: tuple[str, ...]) -> dict[str, int]:
     return {name: keys.index(column_key(name)) for name in wanted}
 
 
+def _numbered(names: tuple[str, ...]) -> list[str]:
+    """The columns of an array, in order, if the table is one with at most a few columns added."""
+    numbered = sorted(filter(str.isdecimal, names), key=int)
+    return numbered if len(numbered) > len(names) / 2 else []
+
+
+def _other_names(names: tuple[str, ...]) -> list[str]:
+    try:
+        taken = set(_find_columns(names).values())
+    except BikeforgeError:
+        return []  # `design_matrix` will say why
+    return [name for position, name in enumerate(names) if position not in taken]
+
+
 def _names_by_position(width: int) -> tuple[str, ...]:
     for names in (NAMES, ONE_HOT_NAMES):
         if width == len(names):
@@ -174,16 +216,16 @@ def _names_by_position(width: int) -> tuple[str, ...]:
     )
 
 
-def _numbers(column: NDArray[Any], is_flag: bool) -> Any:
+def _numbers(column: NDArray[Any], words: Mapping[str, float]) -> Any:
     """The column as numbers, with NaN wherever a cell is not one."""
     if column.dtype.kind in "biuf":
         return column
-    return [_number(cell, is_flag) for cell in column.tolist()]
+    return [_number(cell, words) for cell in column.tolist()]
 
 
-def _number(cell: Any, is_flag: bool) -> float:
-    if is_flag and isinstance(cell, str):
-        cell = _FLAG_WORDS.get(cell.strip().lower(), cell)
+def _number(cell: Any, words: Mapping[str, float]) -> float:
+    if isinstance(cell, str):
+        cell = words.get(cell.strip().lower(), cell)
     try:
         return float(cell)
     except TypeError, ValueError, OverflowError:
@@ -200,6 +242,6 @@ def _level_indices(column: NDArray[Any], parameter: Parameter, by_index: bool) -
         known |= {str(index): index for index in known.values()}
     if "ALUMINIUM" in known:
         known["ALUMINUM"] = known["ALUMINIUM"]
-    cells = list(map(str, column.tolist()))
-    indices = {cell: known.get(cell.strip().upper().removesuffix(".0"), -1) for cell in set(cells)}
-    return np.array([indices[cell] for cell in cells], np.intp)
+    rows, cells = pd.factorize(column, use_na_sentinel=False)
+    keys = (str(cell).strip().upper().removesuffix(".0") for cell in cells.tolist())
+    return np.array([known.get(key, -1) for key in keys], np.intp)[rows]

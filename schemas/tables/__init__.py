@@ -1,1 +1,1 @@
-"""Reads and writes users' tables: CSV, TSV, parquet, Excel and `.npy`."""
+"""Reads and writes users' tables: text, parquet, spreadsheets and arrays."""

@@ -60,7 +60,7 @@ def test_unclear_text_is_refused_with_its_cause(tmp_path, text, cause):
 
 
 def test_a_thousands_comma_is_not_taken_for_a_decimal_mark(tmp_path):
-    assert read_text(tmp_path, 'x,y\n"1,234",2\n5,6\n')["x"].tolist() == ["1,234", 5]
+    assert read_text(tmp_path, 'x,y\n"1,234",2\n5,6\n')["x"].tolist() == ["1,234", "5"]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx", ".npy", ".pdf"])

@@ -1,0 +1,107 @@
+"""Reads the formats that carry their own types: parquet, NumPy's arrays and torch's tensors."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..folders import SHARD_SUFFIXES, files_in
+from .layout import INDEX
+
+BLOCK_ROWS = 20_000
+
+
+def common_type(kinds: Iterable[pa.DataType]) -> pa.DataType:
+    """The type that holds them all, which is text if nothing else does."""
+    plain = {kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds}
+    try:
+        schemas = [pa.schema({"column": kind}) for kind in plain]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowTypeError, pa.ArrowInvalid:
+        return pa.string()
+
+
+def parquet_tables(path: Path) -> Iterator[pa.Table]:
+    """Shards may differ in their columns' order and types, and in which they have."""
+    files = [path]
+    if path.is_dir():
+        files = [file for file in files_in(path, SHARD_SUFFIXES) if file.name[0] != "_"]
+    if not files:
+        raise ValueError("the folder holds no parquet files. Name a file in it.")
+    kinds: dict[str, set[pa.DataType]] = {}
+    ranges = []
+    for file in files:
+        try:
+            schema = pq.read_schema(file)
+        except pa.ArrowInvalid as error:
+            raise ValueError(f"{file.name} is not parquet, or is cut short.") from error
+        if len(set(schema.names)) < len(schema):
+            raise ValueError(f"{file.name} has two columns of one name.")
+        for field in schema:
+            kinds.setdefault(field.name, set()).add(field.type)
+        # pandas stores an evenly spaced index as three numbers.
+        indices = (schema.pandas_metadata or {}).get("index_columns", [])
+        ranges.append(next((index for index in indices if isinstance(index, dict)), None))
+    schema = pa.schema({name: common_type(found) for name, found in kinds.items()})
+    has_ids = all(ranges) and any(it["start"] or it["step"] != 1 or it["name"] for it in ranges)
+
+    for file, index in zip(files, ranges, strict=True):
+        with pq.ParquetFile(file, pre_buffer=False) as parquet:
+            start = 0
+            for batch in parquet.iter_batches(BLOCK_ROWS):
+                if not batch.schema.equals(schema):
+                    found = dict(zip(batch.column_names, batch.columns, strict=True))
+                    columns = {name: found.get(name, pa.nulls(len(batch))) for name in kinds}
+                    batch = pa.record_batch(columns).cast(schema)
+                table = pa.table(batch)
+                if has_ids:
+                    ids = index["start"] + index["step"] * np.arange(start, start + len(batch))
+                    name = INDEX if index["name"] in (None, *kinds) else str(index["name"])
+                    table = table.add_column(0, name, [ids])
+                start += len(batch)
+                yield table
+
+
+def npy_tables(path: Path) -> Iterator[pa.Table]:
+    return _array_tables(np.lib.format.open_memmap(path, mode="r"))
+
+
+def npz_tables(path: Path) -> Iterator[pa.Table]:
+    with np.lib.npyio.NpzFile(path) as arrays:
+        return _array_tables(_only(dict(arrays)))
+
+
+def tensor_tables(path: Path) -> Iterator[pa.Table]:
+    import torch
+
+    advice = "it is not a plain tensor. Save one with torch.save(designs, path)."
+    try:
+        tensor = torch.load(path, map_location="cpu", weights_only=True)
+    except (UnpicklingError, RuntimeError, LookupError) as error:
+        raise ValueError(advice) from error
+    tensor = _only(tensor) if isinstance(tensor, dict) else tensor
+    if not torch.is_tensor(tensor):
+        raise ValueError(advice)
+    tensor = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+    return _array_tables(tensor.to_dense().numpy(force=True))
+
+
+def _only(arrays: dict[str, Any]) -> Any:
+    if len(arrays) != 1:
+        raise ValueError(f"it holds {len(arrays)} arrays. Save the table alone.")
+    return next(iter(arrays.values()))
+
+
+def _array_tables(array: np.ndarray) -> Iterator[pa.Table]:
+    if array.ndim not in (1, 2):
+        raise ValueError(f"its shape is {array.shape}; reshape it to rows by columns.")
+    for start in range(0, len(array), BLOCK_ROWS):
+        rows = np.array(array[start : start + BLOCK_ROWS], array.dtype.newbyteorder("="), order="F")
+        if rows.dtype.names:
+            yield pa.table({name: rows[name] for name in rows.dtype.names})
+        else:
+            yield pa.table({str(n): column for n, column in enumerate(np.atleast_2d(rows.T))})
