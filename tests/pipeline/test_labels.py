@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
+from bikeforge.models.generator import Generator
 from bikeforge.models.store import SHIPPED_MODELS, read_config
 from bikeforge.models.style import StyleModel, fitting
 from bikeforge.models.style.features import ranks, style_features
@@ -26,9 +27,8 @@ def style():
 
 
 def test_labels_agree_with_the_scorer_and_ignore_the_batch(road_bike, style):
-    sturdy = road_bike | {name: 3.0 for name in road_bike if name.startswith("Wall")}
-    one_hot = to_one_hot(pa.Table.from_pylist([sturdy] * 300, DESIGN_SCHEMA))
-    one_hot[1:] *= np.random.default_rng(0).normal(1, 0.04, one_hot[1:].shape)
+    one_hot = to_one_hot(Generator.load(SHIPPED_MODELS / "generator").designs(0, 0, 300)[0])
+    one_hot[:1] = to_one_hot(pa.Table.from_pylist([road_bike], DESIGN_SCHEMA))
     one_hot[-3:, :20] *= np.array([[0], [-1], [1e3]])
     designs, criteria = labelled(from_one_hot(one_hot))
     whole = labels(designs, criteria, style)
