@@ -3,11 +3,15 @@
 # ruff: noqa: E501
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
+from platformdirs import user_cache_path
+
+from ..digests import file_digest
 from ..errors import BikeforgeError
+from ..outputs import draft_of
 
 PUBLIC = "public"
 PUBLIC_URL = (
@@ -44,9 +48,7 @@ SHA256 = {
 
 
 def cache_folder() -> Path:
-    import pooch
-
-    return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("bikeforge")).expanduser()
+    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("bikeforge")).expanduser()
 
 
 def source_folder(spec: str | Path | None) -> Path:
@@ -54,12 +56,12 @@ def source_folder(spec: str | Path | None) -> Path:
 
     `spec` is a folder, or "public" to download them. None asks BIKEFORGE_SOURCES first.
     """
-    return _locate(spec, [name for name in SHA256 if name != TEMPLATE])
+    return own_folder(spec) or _filled_cache(name for name in SHA256 if name != TEMPLATE)
 
 
 def template_file(spec: str | Path | None) -> Path:
     """The complete BikeCAD document that designs are written into. Downloads nothing else."""
-    return source_file(_locate(spec, [TEMPLATE]), TEMPLATE)
+    return source_file(own_folder(spec) or _filled_cache([TEMPLATE]), TEMPLATE)
 
 
 def source_file(folder: Path, name: str) -> Path:
@@ -70,36 +72,55 @@ def source_file(folder: Path, name: str) -> Path:
     raise BikeforgeError(f"The sources folder {folder} has no {name}.")
 
 
-def _locate(spec: str | Path | None, names: Iterable[str]) -> Path:
+def own_folder(spec: str | Path | None) -> Path | None:
+    """The user's folder of sources, or None if they are to be downloaded."""
     spec = spec or os.environ.get("BIKEFORGE_SOURCES") or PUBLIC
     if spec == PUBLIC:
-        return _download(names)
+        return None
     folder = Path(spec).expanduser()
     if not folder.is_dir():
         raise BikeforgeError(f"Sources must be '{PUBLIC}' or a folder, and {spec} is neither.")
     return folder
 
 
-def _download(names: Iterable[str]) -> Path:
-    """Fill the cache. A file enters it only whole, and is fetched again if its sum has changed."""
-    import pooch
-    import requests
+def cached_source(name: str = "") -> Path:
+    return cache_folder() / "sources" / name
 
-    cache = cache_folder() / "sources"
-    base_url = (os.environ.get(URL_VARIABLE) or PUBLIC_URL).rstrip("/")
-    downloader: Any = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_S)
-    for name in names:
-        url = f"{base_url}/{name}" if name == TEMPLATE else f"{base_url}/{TABLES_SUBFOLDER}/{name}"
-        try:
-            pooch.retrieve(url, SHA256[name], fname=name, path=cache, downloader=downloader)
-        except requests.RequestException as error:
-            raise BikeforgeError(
-                f"Could not download {url} ({type(error).__name__}). Try again, which keeps the "
-                "finished files, or give --sources a folder that holds the tables."
-            ) from error
-        except ValueError as error:
+
+def fetch_pinned(url: str, file: Path, sha256: str) -> None:
+    """Download a file, unless it is there already with the right sum."""
+    if file.is_file() and file_digest(file) == sha256:
+        return
+    with downloaded(url, file) as draft:
+        if file_digest(draft) != sha256:
             raise BikeforgeError(
                 f"{url} does not match its SHA-256 sum, so it was discarded: the download was "
                 "cut off, or the file has changed."
-            ) from error
-    return cache.expanduser()
+            )
+
+
+@contextmanager
+def downloaded(url: str, file: Path) -> Iterator[Path]:
+    """The download as a draft to check, which becomes `file` if the block ends without an error."""
+    import httpx  # slow to import, and seldom needed
+
+    try:
+        reply = httpx.get(url, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_S).raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        refused = isinstance(error, httpx.HTTPStatusError)
+        cause = f"HTTP {error.response.status_code}" if refused else type(error).__name__
+        raise BikeforgeError(
+            f"Could not download {url} ({cause}). Try again, which keeps the finished files, or "
+            "give --sources a folder that holds them."
+        ) from error
+    with draft_of(file) as draft:
+        draft.write_bytes(reply.content)
+        yield draft
+
+
+def _filled_cache(names: Iterable[str]) -> Path:
+    base_url = (os.environ.get(URL_VARIABLE) or PUBLIC_URL).rstrip("/")
+    for name in names:
+        url = f"{base_url}/{name}" if name == TEMPLATE else f"{base_url}/{TABLES_SUBFOLDER}/{name}"
+        fetch_pinned(url, cached_source(name), SHA256[name])
+    return cached_source()
