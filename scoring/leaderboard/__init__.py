@@ -1,0 +1,7 @@
+"""The rules of Bike-Bench's October 2025 revision and its public leaderboard, faults included."""
+
+from .benchmark import Benchmark
+from .evaluator import Evaluation, Evaluator
+from .results import Scores
+
+__all__ = ["Benchmark", "Evaluation", "Evaluator", "Scores"]
