@@ -1,6 +1,7 @@
 """A design as a BikeCAD document, the document as an SVG, and the SVG as a PNG."""
 
 from .bikecad.document import complete_document, read_document
+from .bikecad.doubts import uncertain_parameters
 from .bikecad.reading import xml_to_design
 from .bikecad.writing import design_to_xml
 from .files import Report, convert_files, render_files
@@ -25,6 +26,7 @@ __all__ = [
     "read_document",
     "render_files",
     "svg_to_png",
+    "uncertain_parameters",
     "xml_to_design",
     "xml_to_svg",
 ]

@@ -5,6 +5,7 @@ from ...schemas.parameters import COLOUR_NAMES, NAMES
 SIDES = ("front", "rear")
 TYRE_NAMES = {"front": "FDBSD", "rear": "RDBSD"}
 PAINT_KEY = "FIRST color sRGB"
+SEAT_LEADING_EDGE = "Seat tube leading edge textfield"
 
 DERIVED_NAMES = ("DT Length", "ttd", "dtd", "csd", "ssd", *TYRE_NAMES.values(), *COLOUR_NAMES)
 DIRECT_NAMES = tuple(name for name in NAMES if name not in DERIVED_NAMES)
@@ -32,6 +33,22 @@ MEASURING_MODES = {
     "Top tube type": "0",
     "Down tube type": "2",
 }
+
+# The main tubes as the parameters have them: unbent, and aimed at the bottom bracket.
+STRAIGHT_FRAME = {
+    "OFFSET_AT_BB st": "0.0",
+    "OFFSET_AT_BB dt": "0.0",
+    **{f"{tube}ISBENT": "false" for tube in ("TOPTUBE", "DOWNTUBE", "SEATTUBE")},
+}
+
+# BikeCAD draws these parts on an old file only if it asks for them, as version 7 cannot.
+FIRST_RECENT_VERSION = 15
+LATER_PARTS = (
+    "FRONTROTOR_INCLUDE",
+    "REARROTOR_INCLUDE",
+    "Display DERAILLEUR",
+    "Display FRONT_DERAILLEUR",
+)
 
 # A part shows only if its own switch and its group's are both on.
 GROUP_SWITCHES = {
@@ -68,8 +85,20 @@ STANDARD_PARTS = {
 # What a key is taken to hold when a document lacks it, as those of old versions do.
 DEFAULTS = {
     **MEASURING_MODES,
+    **STRAIGHT_FRAME,
+    **dict.fromkeys(LATER_PARTS, "true"),
     **STANDARD_PARTS,
     **dict.fromkeys(GROUP_SWITCHES.values(), "true"),
+    "MATERIAL": "STEEL",
+    "BB length": "68",
+    "Dropout spacing": "130",
+    "Chain stay position on BB": "15",
+    "SSTopZOFFSET": "9",
+    "Wheel cut": "692",
+    "Seat tube type": "1",
+    "Head tube type": "1",
+    **{f"SPOKES composite {side}": "1" for side in SIDES},
+    **{f"SBLADEW {side}": "80" for side in SIDES},
     "Stem kind": "0",
     "BELTorCHAIN": "1",
     "Display AEROBARS": "false",

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from ...geometry.arrays import Columns
 from ...schemas.errors import BikeforgeError
-from ..svg.shapes import phase
-from .document import Document
+from .properties import Document
 from .tubes import Tubes
 
 MAX_LENGTH_MM = 10_000
@@ -40,6 +39,11 @@ class Extensions(NamedTuple):
 _EXTENSION_KEYS = ("Head tube upper extension", "Head tube lower extension", "Seat tube extension")
 
 
+def phase(point: complex) -> float:
+    """Like `cmath.phase`, which raises when the angle underflows."""
+    return math.atan2(point.imag, point.real)
+
+
 def check_frame(design: Columns) -> None:
     """Raise unless the frame's triangles close."""
     for name in _FRAME_LENGTHS:
@@ -61,6 +65,13 @@ def stem_reach(document: Document) -> complex:
     collar_mm = number("Collar height") / 2 - number("Collar diameter") / 2 * math.tan(angle_rad)
     rise_mm = number("Upper stack height") + number("Headset spacers") + collar_mm
     return rise_mm * 1j + cmath.rect(number("Stem length"), angle_rad)
+
+
+def down_tube_foot(joint: complex, offset_mm: float) -> complex:
+    """Where the axis of a down tube that ends at `joint` is nearest to the bottom bracket."""
+    if abs(offset_mm) >= abs(joint):
+        raise _impossible("the down tube's offset is more than its length")
+    return cmath.rect(offset_mm, phase(joint) + math.acos(offset_mm / abs(joint)))
 
 
 def measure_frame(document: Document, tubes: Tubes) -> dict[str, float]:
@@ -107,8 +118,10 @@ class _Solver:
         value_mm = self.document.number("CS textfield")
         if self.document.integer("CS measure style", range(2)) == 0:
             return value_mm
-        # The value is the gap between the tyre and the seat tube.
-        to_axis_mm = self.rear_radius_mm + value_mm + self.tubes.seat.end_mm / 2
+        # The value is the gap between the tyre and the seat tube's rear edge, near its foot.
+        seat = self.tubes.seat
+        back_mm = seat.start_mm / 2 + seat.tail_mm - seat.offset_mm
+        to_axis_mm = self.rear_radius_mm + value_mm + back_mm
         behind_mm = (to_axis_mm - self.drop_mm * self.seat_axis.real) / self.seat_axis.imag
         return math.hypot(behind_mm, self.drop_mm)
 
@@ -117,7 +130,8 @@ class _Solver:
         return self.document.number("Seat tube length") + to_top_tube * extensions.seat_mm
 
     def top_tube_rear(self, extensions: Extensions) -> complex:
-        return (self.seat_tube_mm(extensions) - extensions.seat_mm) * self.seat_axis
+        along_mm = self.seat_tube_mm(extensions) - extensions.seat_mm
+        return (along_mm - self.tubes.seat.offset_mm * 1j) * self.seat_axis
 
     def head_tube(self, extensions: Extensions) -> tuple[complex, complex]:
         """Its bottom and top."""
@@ -146,15 +160,17 @@ class _Solver:
     def from_edges(self, edges: Extensions) -> Extensions:
         """The tubes' slopes depend on the answer, so this repeats until it has settled."""
         tubes, head_axis, seat_axis = self.tubes, self.head_axis, self.seat_axis
+        # Both tubes meet the head tube's rear edge, which an aero tail moves back.
+        head_bottom_mm, head_top_mm = (width + 2 * tubes.head.tail_mm for width in tubes.head[:2])
         centres = edges
         for _ in range(30):
             bottom, top = self.head_tube(centres)
             top_tube = top - centres.upper_mm * head_axis - self.top_tube_rear(centres)
-            down_tube = bottom + centres.lower_mm * head_axis
+            joint = bottom + centres.lower_mm * head_axis
+            down_tube = joint - down_tube_foot(joint, tubes.down.offset_mm)
             centres = Extensions(
-                edges.upper_mm + _mitre(top_tube, tubes.top.end_mm, head_axis, tubes.head.end_mm),
-                edges.lower_mm
-                + _mitre(down_tube, tubes.down.end_mm, head_axis, -tubes.head.start_mm),
+                edges.upper_mm + _mitre(top_tube, tubes.top.end_mm, head_axis, head_top_mm),
+                edges.lower_mm + _mitre(down_tube, tubes.down.end_mm, head_axis, -head_bottom_mm),
                 edges.seat_mm + _mitre(top_tube, tubes.top.start_mm, seat_axis, -tubes.seat.end_mm),
             )
         return centres

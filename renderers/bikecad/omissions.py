@@ -3,8 +3,9 @@
 import re
 
 from ...schemas.parameters import NAMES
-from .document import Document
-from .keys import DEFAULTS, STANDARD_PARTS
+from .doubts import doubts
+from .keys import DEFAULTS, LATER_PARTS, STANDARD_PARTS
+from .properties import Document
 from .tubes import read_tubes
 
 # A feature, the key that shows it, and that key's value on the bike that we draw.
@@ -14,10 +15,7 @@ _FEATURES = (
     ("wishbone chain stays", "Chain stay wishbone", "false"),
     ("a cargo bike's frame", "Bakfiets", "false"),
     ("curved seat stays", "Seat stay Curv Check", "false"),
-    *(
-        ("bent tubes", f"{tube}ISBENT", "false")
-        for tube in ("TOPTUBE", "DOWNTUBE", "SEATTUBE", "CSSIDE", "SSSIDE")
-    ),
+    *(("bent stays", f"{stay}SIDEISBENT", "false") for stay in ("CS", "SS")),
     ("a dual-crown fork", "DUAL_CROWN", "false"),
     ("straight fork blades", "Fork straight blade", "false"),
     ("a paint scheme", "Paint scheme", "solid"),
@@ -41,13 +39,10 @@ _FEATURES = (
         for part, key in (
             ("a top tube", "TT is displayed"),
             ("a down tube", "DT is displayed"),
-            ("disc brakes", "FRONTROTOR_INCLUDE"),
-            ("disc brakes", "REARROTOR_INCLUDE"),
             ("brake levers", "Display Brake levers"),
             ("cranks", "Display CRANKS"),
             ("pedals", "Display PEDALS"),
             ("a chain", "Display CHAIN"),
-            ("a derailleur", "Display DERAILLEUR"),
             ("a saddle", "Display SADDLE"),
             ("a fork", "Display FORK"),
             ("a handlebar", "Display HANDLEBAR"),
@@ -74,8 +69,12 @@ _SWITCH_FAMILIES = {
 
 
 def not_drawn(document: Document) -> list[str]:
-    """What BikeCAD's picture of a document has and ours lacks."""
-    found = [name for name, key, usual in _FEATURES if _differs(document, key, usual)]
+    """What BikeCAD's picture of a document has and ours lacks, or may place differently."""
+    found = [
+        f"{cause} (uncertain: {'; '.join(names)})" if names else cause
+        for cause, names in doubts(document).items()
+    ]
+    found += [name for name, key, usual in _FEATURES if _differs(document, key, usual)]
     switched_on = [key for key, text in document.entries.items() if text.lower() == "true"]
     found += [
         name for name, keys in _SWITCH_FAMILIES.items() if any(map(keys.fullmatch, switched_on))
@@ -95,12 +94,17 @@ def not_in_parameters(document: Document) -> list[str]:
     ):
         if tube.start_mm != tube.end_mm:
             found.append(f"the {name}'s taper")
-    for name, drawn_mm, parameter in (
-        ("seat tube", tubes.seat.end_mm, "Seat tube diameter"),
-        ("head tube", tubes.head.start_mm, "Head tube diameter"),
-    ):
-        if drawn_mm != document.number(parameter):
-            found.append(f"the tapered {name}'s diameters")
+    for name, drawn_mm in (("seat", tubes.seat.end_mm), ("head", tubes.head.start_mm)):
+        if drawn_mm != document.number(f"{name.title()} tube diameter"):
+            found.append(f"the shaped {name} tube's widths")
+    for name, tube in (("seat", tubes.seat), ("down", tubes.down)):
+        if tube.offset_mm:
+            found.append(f"the {name} tube's offset of {tube.offset_mm:g} mm")
+    found += [
+        f"the absence of {'disc brakes' if 'ROTOR' in key else 'a derailleur'}"
+        for key in LATER_PARTS
+        if not document.flag(key)
+    ]
     if document.integer("Down tube type") == 0:
         found.append("an aero down tube")
     for key, usual in STANDARD_PARTS.items():

@@ -4,25 +4,24 @@ from typing import Any
 
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import COLOUR_NAMES, PARAMETERS, Parameter
-from .document import Document
 from .keys import GROUP_SWITCHES, PAINT_KEY, TYRE_NAMES
 from .measuring import check_frame, measure_frame
-from .tubes import Tubes, read_tubes
+from .properties import Document
+from .tubes import read_tubes
 from .writing import paint_bytes
 
 
 def xml_to_design(xml: str | bytes) -> dict[str, Any]:
     """The design that a document draws, in whichever way it was measured."""
-    document = Document(xml)
-    return read_design(document, read_tubes(document))
+    return read_design(Document(xml))
 
 
-def read_design(document: Document, tubes: Tubes) -> dict[str, Any]:
-    number = document.number
+def read_design(document: Document) -> dict[str, Any]:
+    number, tubes = document.number, read_tubes(document)
     solved = measure_frame(document, tubes) | _paint(document)
     solved |= {
         "ttd": tubes.top.mean_mm,
-        "dtd": tubes.down.mean_mm,
+        "dtd": tubes.down.mean_mm + tubes.down.tail_mm,
         "csd": tubes.chain_stay.mean_mm,
         "ssd": tubes.seat_stay.start_mm,
         "BELTorCHAIN": document.integer("BELTorCHAIN", range(2)) == 1,

@@ -2,15 +2,20 @@
 
 from typing import NamedTuple
 
-from .document import Document
+from .keys import SEAT_LEADING_EDGE
+from .properties import Document
 
 
 class Tube(NamedTuple):
-    """Widths at the rear or lower end, and at the other. An aero tube adds a tail behind them."""
+    """Widths at the rear or lower end, and at the other. An aero tube adds a tail behind them.
+
+    An offset seat tube's axis passes ahead of the bottom bracket, and a down tube's above it.
+    """
 
     start_mm: float
     end_mm: float
     tail_mm: float = 0.0
+    offset_mm: float = 0.0
 
     @property
     def mean_mm(self) -> float:
@@ -33,9 +38,11 @@ def read_tubes(document: Document) -> Tubes:
     def tapered(start_key: str, end_key: str) -> Tube:
         return Tube(document.number(start_key), document.number(end_key))
 
-    def aero(key: str, chord_key: str) -> Tube:
-        tube = plain(key)
-        return tube._replace(tail_mm=max(document.number(chord_key) - tube.end_mm, 0))
+    def aero(key: str, chord_key: str, leading_edge_key: str = "") -> Tube:
+        """The axis lies the leading edge's depth behind the nose, or else half the diameter."""
+        has_edge = leading_edge_key in document
+        nose_mm = 2 * document.number(leading_edge_key) if has_edge else document.number(key)
+        return Tube(nose_mm, nose_mm, document.number(chord_key) - nose_mm)
 
     match document.integer("Top tube type", range(2)):
         case 0:
@@ -44,14 +51,15 @@ def read_tubes(document: Document) -> Tubes:
             top = tapered("Top tube rear diameter", "Top tube front diameter")
     match document.integer("Down tube type", range(3)):
         case 0:
-            down = plain("Down tube aero diameter")
+            chord_key = "Down tube aero diameter"
+            down = aero(chord_key, chord_key, "Down tube leading edge")
         case 1:
             down = plain("Down tube diameter")
         case _:
             down = tapered("Down tube rear diameter", "Down tube front diameter")
     match document.integer("Seat tube type", range(3)):
         case 0:
-            seat = aero("Seat tube diameter", "Seat tube chord length textfield")
+            seat = aero("Seat tube diameter", "Seat tube chord length textfield", SEAT_LEADING_EDGE)
         case 1:
             seat = plain("Seat tube diameter")
         case _:
@@ -59,10 +67,13 @@ def read_tubes(document: Document) -> Tubes:
     match document.integer("Head tube type", range(4)):
         case 0:
             head = aero("Head tube diameter", "Head tube chord")
+            head = head._replace(tail_mm=max(head.tail_mm, 0))
         case 3:
             head = tapered("Head tube D", "Head tube d")
         case _:
             head = plain("Head tube diameter")
+    seat = seat._replace(offset_mm=document.number("OFFSET_AT_BB st"))
+    down = down._replace(offset_mm=document.number("OFFSET_AT_BB dt"))
     chain_stay = tapered("Chain stay back diameter", "Chain stay vertical diameter")
     seat_stay = tapered("Seat stay bottom diameter", "SEATSTAY_VF")
     return Tubes(top, down, seat, head, chain_stay, seat_stay)

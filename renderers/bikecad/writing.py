@@ -7,7 +7,6 @@ from typing import Any
 from ...geometry.frame import solve_frame
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import COLOUR_NAMES, PARAMETERS, Parameter
-from .document import write_entries
 from .keys import (
     DIRECT_NAMES,
     GROUP_SWITCHES,
@@ -17,6 +16,7 @@ from .keys import (
     TYRE_NAMES,
 )
 from .measuring import check_frame
+from .properties import write_entries
 
 type Design = Mapping[str, Any]
 

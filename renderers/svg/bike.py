@@ -7,9 +7,9 @@ from ...geometry.arrays import Point
 from ...geometry.frame import Frame, bar_centre, saddle_point, solve_frame
 from ...geometry.rider import ContactPoints, contact_points
 from ...schemas.errors import BikeforgeError
-from ..bikecad.document import Document
 from ..bikecad.keys import CHAINRING_TEETH, COG_TEETH, SIDES, STANDARD_PARTS, TYRE_NAMES
-from ..bikecad.measuring import MAX_LENGTH_MM, stem_reach
+from ..bikecad.measuring import MAX_LENGTH_MM, down_tube_foot, stem_reach
+from ..bikecad.properties import Document
 from ..bikecad.reading import read_design
 from ..bikecad.tubes import Tubes, read_tubes
 from ..bikecad.writing import paint_bytes
@@ -70,7 +70,22 @@ class Bike:
 
     @property
     def saddle_top(self) -> complex:
-        return at(saddle_point(self.frame, self.design["Saddle height"]))
+        return at(saddle_point(self.frame, self.design["Saddle height"])) + self.seat_foot
+
+    @property
+    def seat_foot(self) -> complex:
+        """Where the seat tube's axis is nearest to the bottom bracket."""
+        return self.tubes.seat.offset_mm * self.seating
+
+    @property
+    def down_tube(self) -> tuple[complex, complex]:
+        """The ends of its axis. One that passes above the bottom bracket ends at the seat tube."""
+        front, offset_mm = at(self.frame.down_tube_front), self.tubes.down.offset_mm
+        foot = down_tube_foot(front, offset_mm)
+        foot_x, front_x = (((end - self.seat_foot) / self.seating).real for end in (foot, front))
+        if offset_mm > 0 and foot_x < 0 < front_x:
+            foot += (front - foot) * foot_x / (foot_x - front_x)
+        return foot, front
 
     @property
     def contacts(self) -> ContactPoints:
@@ -78,7 +93,8 @@ class Bike:
         standard = contact_points(self.design, self.frame)
         moved = self.bar_centre - at(bar_centre(self.frame))
         hand = standard.hand + Point(moved.real, moved.imag)
-        return replace(standard, hand=hand, crank_mm=self.document.number("Crank length"))
+        hip = standard.hip + Point(self.seat_foot.real, self.seat_foot.imag)
+        return replace(standard, hand=hand, hip=hip, crank_mm=self.document.number("Crank length"))
 
     @property
     def fork_crown(self) -> complex:
@@ -90,9 +106,13 @@ class Bike:
 def read_bike(xml: str | bytes) -> Bike:
     """The bike of a document. Raises if a picture of it would lack a part."""
     document = Document(xml)
-    tubes = read_tubes(document)
-    design = read_design(document, tubes)
-    bike = Bike(document, design, tubes, solve_frame(design))
+    tubes, design = read_tubes(document), read_design(document)
+    frame = solve_frame(design)
+    if tubes.seat.offset_mm:
+        shift = frame.seat_axis.clockwise * tubes.seat.offset_mm
+        on_seat_tube = ("seat_top", "top_tube_rear", "seat_stay_top")
+        frame = replace(frame, **{name: getattr(frame, name) + shift for name in on_seat_tube})
+    bike = Bike(document, design, tubes, frame)
     if reason := _fault(bike):
         raise BikeforgeError(f"cannot be drawn: {reason}")
     return bike
@@ -113,7 +133,7 @@ def _fault(bike: Bike) -> str | None:
         if abs(size := bike.document.number(key)) > MAX_PART_SIZE:
             return f"{key!r} is {size:g}, over the limit of {MAX_PART_SIZE}"
     for name, tube in bike.tubes._asdict().items():
-        if min(tube) < 0 or not 0 < tube.mean_mm + tube.tail_mm < MAX_PART_SIZE:
+        if min(tube[:2]) < 0 or not 0 < tube.mean_mm + tube.tail_mm < MAX_PART_SIZE:
             label = name.replace("_", " ") if "_" in name else f"{name} tube"
             return f"the {label} is {tube.start_mm:g} to {tube.end_mm:g} mm wide"
     for side, name in TYRE_NAMES.items():

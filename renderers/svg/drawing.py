@@ -57,6 +57,7 @@ def parts_of(bike: Bike) -> list[Shape]:
     """From back to front."""
     drive = drivetrain.Drive.of(bike)
     has_chain = bike.design["BELTorCHAIN"]
+    has_derailleur = has_chain and bike.document.flag("Display DERAILLEUR")
     return [
         drivetrain.far_crank(bike),
         seat.post(bike),
@@ -72,11 +73,11 @@ def parts_of(bike: Bike) -> list[Shape]:
         *accessories.bottles(bike),
         drivetrain.front_derailleur(bike, drive),
         drivetrain.chainrings(drive),
-        drivetrain.chain(drive) if has_chain else drivetrain.belt(drive),
+        drivetrain.chain(drive, has_derailleur) if has_chain else drivetrain.belt(drive),
         frame.seat_stay(bike),
         frame.dropout(bike),
         accessories.rack(bike),
-        drivetrain.rear_derailleur(drive) if has_chain else NOTHING,
+        drivetrain.rear_derailleur(drive) if has_derailleur else NOTHING,
         seat.clamp(bike),
         cockpit.headset(bike),
         seat.saddle(bike),

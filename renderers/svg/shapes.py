@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..bikecad.measuring import phase
+
 OUTLINE_MM = 0.5
 _NUMBER = re.compile(r"-?[\d.]+")
 
@@ -29,11 +31,6 @@ def xy(*points: complex) -> str:
 
 def polar(radius: float, angle_deg: float) -> complex:
     return cmath.rect(radius, math.radians(angle_deg))
-
-
-def phase(point: complex) -> float:
-    """Like `cmath.phase`, which raises when the angle underflows."""
-    return math.atan2(point.imag, point.real)
 
 
 def heading(start: complex, end: complex) -> complex:

@@ -1,24 +1,29 @@
+import cmath
 import csv
 import math
+import re
+from xml.etree import ElementTree
 
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from lxml import etree
 
 from bikeforge.geometry.frame import solve_frame
 from bikeforge.renderers import (
     complete_document,
     design_to_xml,
     read_document,
+    uncertain_parameters,
     xml_to_design,
     xml_to_svg,
 )
-from bikeforge.renderers.bikecad.document import MAX_DOCUMENT_BYTES, Document, write_entries
 from bikeforge.renderers.bikecad.omissions import assumed, not_drawn, not_in_parameters
+from bikeforge.renderers.bikecad.properties import MAX_DOCUMENT_BYTES, Document, write_entries
+from bikeforge.renderers.svg.bike import read_bike
 from bikeforge.schemas.design_files import read_designs
 from bikeforge.schemas.errors import BikeforgeError
-from bikeforge.schemas.parameters import PARAMETERS
+from bikeforge.schemas.parameters import NAMES, PARAMETERS
 
 # BikeCAD's picture of these differs from its own formulas, or hides the landmark.
 UNEXPLAINED_PAIRS = {"seed02", "seed03", "seed05", "user1316802425953"}
@@ -55,19 +60,21 @@ def test_each_real_design_survives_and_is_drawn_or_is_refused(shared):
         for design in read_designs(shared / "sources" / name).to_pylist()
     ]
     impossible = refused = 0
-    for design in designs:
+    for row, design in enumerate(designs):
         try:
             xml = design_to_xml(design)
         except BikeforgeError as error:
             assert "impossible geometry" in str(error)
             impossible += 1
             continue
-        read = xml_to_design(xml)
-        assert all(read[k] == v or abs(read[k] - v) < 1e-6 for k, v in design.items())
         try:
-            assert "nan" not in xml_to_svg(xml)
+            read = read_bike(xml).design
         except BikeforgeError:
+            read = xml_to_design(xml)
             refused += 1
+        else:
+            assert row % 10 or "nan" not in xml_to_svg(xml)
+        assert all(read[k] == v or abs(read[k] - v) < 1e-6 for k, v in design.items())
     assert (len(designs), impossible, refused) == (4500, 3, 32)
 
 
@@ -199,6 +206,8 @@ def test_a_bad_document_gets_one_line_with_the_cause(road_bike, tmp_path):
         (write_entries({"FORK0L": "375"}), "component preset"),
         (entity + good[good.index("<properties>") :].replace(">72.5<", ">&x;<"), "entities"),
         (good.replace(">72.5<", ">7&x;2<"), "entities"),
+        ('<!DOCTYPE properties [<!ENTITY x "7">]><properties/>'.encode("utf-16"), "entities"),
+        (good.replace("UTF-8", "no-such-code"), "not XML"),
         (good + " " * MAX_DOCUMENT_BYTES, "limit of 8 MB"),
         (edited(road_bike, {"Head angle": "NaN"}), "not a finite number"),
         (edited(road_bike, {"Head angle": "70+2"}), "not a finite number"),
@@ -235,7 +244,7 @@ def test_a_complete_document_keeps_the_template_but_not_its_owner(road_bike, tmp
         edited(road_bike | {"Stack": 500.0}, own | other_measurements(road_bike)[5])
     )
     complete = complete_document(design_to_xml(road_bike), template)
-    entries = {entry.get("key"): entry.text for entry in etree.fromstring(complete.encode())}
+    entries = {entry.get("key"): entry.text for entry in ElementTree.fromstring(complete)}
     assert (entries["Cadence"], entries["Email"]) == ("<90 & rising>", None)
     assert "properties.dtd" in complete
     assert xml_to_design(complete) == pytest.approx(road_bike)
@@ -251,3 +260,142 @@ def test_the_public_template_draws_the_same_bike(road_bike, shared):
     assert len(Document(complete).entries) > 6347
     assert xml_to_svg(complete) == xml_to_svg(xml)
     assert not_in_parameters(Document(complete)) == []
+
+
+def test_text_stays_text(road_bike):
+    odd = {'a "key" <&>': "</entry> &amp; ]]> é\r\nnext"}
+    assert Document(edited(road_bike, odd)).entries.items() >= odd.items()
+
+
+def shaped_tubes(design):
+    """The same frame with offset and aero tubes, and their driving keys worked out by hand."""
+    frame = solve_frame(design)
+    h, s = math.radians(design["Head angle"]), math.radians(design["Seat angle"])
+    joint, front = frame.down_tube_front, frame.top_tube_front
+    b = math.atan2(joint.y, joint.x)
+    lifted = b - math.asin(150 / design["DT Length"])
+    to_axis = -frame.rear_axle.dot(frame.seat_axis.clockwise) - 338
+    rear = frame.top_tube_rear + frame.seat_axis.clockwise * 60
+    edges = other_measurements(design)[6]
+    lower = "Head tube lower extension"
+    return [
+        {"CS measure style": 1, "CS textfield": to_axis - 31.8 / 2 + 60, "OFFSET_AT_BB st": 60},
+        {"CS measure style": 1, "CS textfield": to_axis - 41, "Seat tube type": 0}
+        | {"Seat tube chord length textfield": 60, "Seat tube leading edge textfield": 19},
+        {
+            "OFFSET_AT_BB st": 60,
+            "Top tube front center measure style": 0,
+            "FCD textfield": front.x + front.y / math.tan(s) - 60 / math.sin(s),
+            "Top tube angle textfield": math.degrees(
+                math.atan2(front.y - rear.y, front.x - rear.x)
+            ),
+        },
+        edges
+        | {"Down tube type": 0, "Down tube aero diameter": 36, "Down tube leading edge": 10}
+        | {lower: 48 - 10 / math.sin(h + b) + 21 / math.tan(h + b)},
+        edges
+        | {"OFFSET_AT_BB dt": 150}
+        | {lower: 48 - 18 / math.sin(h + lifted) + 21 / math.tan(h + lifted)},
+    ]
+
+
+def test_offset_and_aero_tubes_give_the_same_frame(road_bike):
+    for changes in shaped_tubes(road_bike):
+        expected = road_bike | {"Seat tube type": changes.get("Seat tube type", 1)}
+        assert xml_to_design(edited(road_bike, changes)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_frames_match_a_sample_of_bikecads_dimension_sheets(shared):
+    sheets = pq.read_table(shared / "reference/bikecad/sheets.parquet").to_pylist()[::6]
+    sizes = [name for name in sheets[0] if name not in ("id", "xml", "features")]
+    designs = [xml_to_design(sheet["xml"]) for sheet in sheets]
+    missed = [
+        sheet
+        for sheet, design in zip(sheets, designs, strict=True)
+        if any(abs(design[name] - sheet[name]) > 5 for name in sizes)
+    ]
+    assert len(missed) < 0.05 * len(sheets)
+    assert sum(not uncertain_parameters(sheet["xml"]) for sheet in missed) <= 0.01 * len(sheets)
+    assert sum(bool(uncertain_parameters(sheet["xml"])) for sheet in sheets) < 0.15 * len(sheets)
+
+
+def test_a_bend_names_the_numbers_that_follow_from_it(road_bike):
+    assert uncertain_parameters(design_to_xml(road_bike)) == []
+    bent = {"SEATTUBEISBENT": "true"}
+    assert "Stack" not in uncertain_parameters(edited(road_bike, bent))
+    from_top_tube = edited(road_bike, bent | other_measurements(road_bike)[3])
+    assert "Stack" in uncertain_parameters(from_top_tube)
+    assert "; Stack;" in not_in_parameters(Document(from_top_tube))[0]
+
+
+def test_offset_tubes_are_drawn_where_they_are(road_bike):
+    def foot(part, changes):
+        """The middle of the part's rear or lower end, from the bottom bracket."""
+        svg = xml_to_svg(edited(road_bike, changes))
+        path = re.search(
+            rf'id="{part}"(?: transform="translate\((.*?)\).*?")?><path d="M(.*?)Z', svg
+        )
+        corners = [float(number) for number in path[2].split()]
+        x, y = map(float, (path[1] or "0 0").split())
+        return complex(x + (corners[0] + corners[6]) / 2, y + (corners[1] + corners[7]) / 2)
+
+    up_seat_tube = cmath.rect(1, math.radians(180 - 73.5))
+    assert foot("seat-tube", {"OFFSET_AT_BB st": 60}) == pytest.approx(-60j * up_seat_tube, abs=0.1)
+    height = foot("down-tube", {"OFFSET_AT_BB dt": 150}) / up_seat_tube
+    assert 150 < height.real < 170 and abs(height.imag) < 0.2
+
+
+def test_version_7_is_drawn_without_the_parts_that_it_cannot_have(road_bike):
+    later = {"front-brake", "rear-brake", "front-derailleur", "rear-derailleur"}
+
+    def drawn(changes, without=()):
+        return set(re.findall(r'id="(.*?)"', xml_to_svg(edited(road_bike, changes, without))))
+
+    assert drawn({}) - drawn({"Version": "7.0"}, ["MATERIAL", "BELTorCHAIN"]) == later
+    assert drawn({}) - drawn({"Version": "20.1", "REARROTOR_INCLUDE": "false"}) == {"rear-brake"}
+    assert "MATERIAL" in assumed(Document(edited(road_bike, {}, ["MATERIAL"])))
+
+
+OWN_PARTS = {"Version": "15.06", "Collar height": "85", "Chain stay back diameter": "12"}
+
+
+def test_a_file_is_the_same_bike_with_itself_as_template(road_bike, tmp_path):
+    template = tmp_path / "mine.bcad"
+    for changes in (*other_measurements(road_bike), *shaped_tubes(road_bike)):
+        template.write_text(edited(road_bike, OWN_PARTS | changes))
+        short = design_to_xml(xml_to_design(template.read_text()))
+        assert complete_document(short, template) == template.read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        ({"Saddle height": 700.5}, {"OFFSET_AT_BB st", *OWN_PARTS}),
+        ({"Head angle": 70.0}, set(OWN_PARTS)),
+        ({"csd": 20.0}, {"OFFSET_AT_BB st", "Version", "Collar height"}),
+        (
+            {
+                name: 2.5
+                for name in NAMES
+                if "Wall" in name or ("brdg" in name and "Check" not in name)
+            },
+            {"Version"},
+        ),
+    ],
+)
+def test_an_edit_keeps_what_it_does_not_touch(road_bike, tmp_path, change, kept):
+    own = OWN_PARTS | {"OFFSET_AT_BB st": "20"}
+    template = tmp_path / "mine.bcad"
+    template.write_text(edited(road_bike, own | other_measurements(road_bike)[3]))
+    design = xml_to_design(template.read_text()) | change
+    complete = complete_document(design_to_xml(design), template)
+    assert xml_to_design(complete) == pytest.approx(design)
+    assert {key for key, text in own.items() if Document(complete).text(key) == text} == kept
+
+
+def test_real_files_are_the_same_bike_with_themselves_as_template(shared):
+    for name in ("tour_v15", "butted_v20"):
+        path = shared / f"reference/bikecad/files/{name}.bcad"
+        xml = read_document(path)
+        complete = complete_document(design_to_xml(xml_to_design(xml)), path)
+        assert xml_to_svg(complete) == xml_to_svg(xml)

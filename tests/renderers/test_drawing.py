@@ -1,10 +1,11 @@
+import re
 from io import BytesIO
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lxml import etree
 from PIL import Image
 
 from bikeforge.geometry.frame import bar_centre, solve_frame
@@ -46,7 +47,7 @@ def ink(pixels):
 
 
 def to_pixels(svg, point):
-    transform = etree.fromstring(svg)[1].get("transform")
+    transform = ElementTree.fromstring(svg)[1].get("transform")
     a, _, _, d, e, f = map(float, transform[len("matrix(") : -1].split())
     return round(d * point.y + f), round(a * point.x + e)
 
@@ -114,7 +115,7 @@ def test_a_white_frame_shows(road_bike):
 
 def test_parts_have_unique_ids(road_bike):
     svg = xml_to_svg(design_to_xml(road_bike | EVERYTHING), rider=Rider())
-    ids = etree.fromstring(svg).xpath("//@id")
+    ids = re.findall(r' id="([^"]+)"', svg)
     assert len(ids) == len(set(ids))
     parts = "frame fork front-wheel saddle chain rack aerobars rear-fender down-tube-bottle rider"
     assert set(parts.split()) <= set(ids)
@@ -153,13 +154,13 @@ def test_nothing_is_drawn_outside_the_canvas(road_bike):
         svg = xml_to_svg(
             design_to_xml(road_bike | variation), size, Rider() if with_rider else None
         )
-        root = etree.fromstring(svg)
+        root = ElementTree.fromstring(re.sub(' xmlns="[^"]+"', "", svg))
         width, height = (side + 40 for side in size)
         for element in (root, root[0]):
             element.attrib.update({"width": str(width), "height": str(height)})
         root.set("viewBox", f"0 0 {width} {height}")
         root[1].set("transform", f"translate(20 20) {root[1].get('transform')}")
-        inked = RASTERISERS["thorvg"](etree.tostring(root).decode()) != 0xFFFFFFFF
+        inked = RASTERISERS["thorvg"](ElementTree.tostring(root).decode()) != 0xFFFFFFFF
         assert inked.sum() == inked[19:-19, 19:-19].sum() > 500
 
     check()

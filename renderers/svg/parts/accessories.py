@@ -38,11 +38,12 @@ def bottles(bike: Bike) -> list[Shape]:
             f'<g transform="scale(1 -1)">{_BOTTLE.markup}</g>',
             tuple((point.conjugate(), radius_mm) for point, radius_mm in _BOTTLE.cover),
         )
-        surface = axis * -0.5j * bike.tubes.seat.mean_mm
+        surface = bike.seat_foot + axis * -0.5j * bike.tubes.seat.mean_mm
         shapes.append(group(mirrored, name="seat-tube-bottle", origin=surface, turn=axis))
     if bike.design["bottle DOWNTUBE0 show"]:
-        axis = heading(0, at(bike.frame.down_tube_front))
-        surface = axis * 0.5j * bike.tubes.down.mean_mm
+        axis = heading(*bike.down_tube)
+        down = bike.tubes.down
+        surface = bike.down_tube[0] + axis * 0.5j * (down.mean_mm + 2 * down.tail_mm)
         shapes.append(group(_BOTTLE, name="down-tube-bottle", origin=surface, turn=axis))
     return shapes
 

@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....schemas.errors import BikeforgeError
+from ...bikecad.measuring import phase
 from ..bike import Bike, at
 from ..shapes import (
+    NOTHING,
     Shape,
     arc,
     area,
@@ -18,7 +20,6 @@ from ..shapes import (
     group,
     heading,
     pen,
-    phase,
     polar,
     tube,
     xy,
@@ -112,6 +113,8 @@ def chainrings(drive: Drive) -> Shape:
 
 
 def front_derailleur(bike: Bike, drive: Drive) -> Shape:
+    if not bike.document.flag("Display FRONT_DERAILLEUR"):
+        return NOTHING
     origin = at(bike.frame.seat_axis) * (max(ring.radius_mm for ring in drive.rings) + 2)
     return group(_FRONT_DERAILLEUR, name="front-derailleur", origin=origin, turn=bike.seating)
 
@@ -133,9 +136,9 @@ def far_crank(bike: Bike) -> Shape:
     )
 
 
-def chain(drive: Drive) -> Shape:
-    upper, lower = drive.pulleys
-    data, cover = _loop((drive.ring, 1), (drive.cog, 1), (upper, -1), (lower, 1))
+def chain(drive: Drive, has_derailleur: bool) -> Shape:
+    pulleys = zip(drive.pulleys, (-1, 1), strict=True) if has_derailleur else ()
+    data, cover = _loop((drive.ring, 1), (drive.cog, 1), *pulleys)
     links = (
         f'<path d="{data}" {pen("#5a5a5a", 7.8)}/>'
         f'<path d="{data}" {pen(colours.BRIGHT_STEEL, 4.4)} stroke-dasharray="8.7 4"/>'

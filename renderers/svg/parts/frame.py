@@ -22,11 +22,10 @@ def main_triangle(bike: Bike) -> Shape:
 def main_tubes(bike: Bike) -> tuple[Shape, ...]:
     frame, tubes, paint = bike.frame, bike.tubes, bike.paint
     top = tube(at(frame.top_tube_rear), at(frame.top_tube_front), *tubes.top[:2], paint)
-    down = tube(0, at(frame.down_tube_front), *tubes.down[:2], paint)
     return (
         group(top, name="top-tube"),
-        group(down, name="down-tube"),
-        group(_seat_tube(bike), name="seat-tube", turn=bike.seating),
+        group(_down_tube(bike), name="down-tube"),
+        group(_seat_tube(bike), name="seat-tube", origin=bike.seat_foot, turn=bike.seating),
         group(_head_tube(bike), name="head-tube", origin=at(frame.head_bottom), turn=bike.steering),
         group(disc(bike.design["BB diameter"] / 2, paint), name="bottom-bracket"),
     )
@@ -34,7 +33,7 @@ def main_tubes(bike: Bike) -> tuple[Shape, ...]:
 
 def seat_stay(bike: Bike) -> Shape:
     start = at(bike.frame.rear_axle) + SEAT_STAY_END
-    end, (bottom_mm, top_mm, _) = seat_stay_top(bike), bike.tubes.seat_stay
+    end, (bottom_mm, top_mm) = seat_stay_top(bike), bike.tubes.seat_stay[:2]
     mitre = heading(start, end) * top_mm * 0.6  # so that both edges reach the seat tube
     stay = tube(start, end + mitre, bottom_mm, top_mm, bike.paint)
     return group(stay, name="seat-stay", style=_outline(bike))
@@ -66,9 +65,15 @@ def _outline(bike: Bike) -> str:
     return f' stroke-width="{mm(OUTLINE_MM + paleness)}"' if paleness > 0 else ""
 
 
+def _down_tube(bike: Bike) -> Shape:
+    (foot, front), (rear_mm, front_mm, tail_mm, _) = bike.down_tube, bike.tubes.down
+    lift = heading(foot, front) * 0.5j * tail_mm
+    return tube(foot + lift, front + lift, rear_mm + tail_mm, front_mm + tail_mm, bike.paint)
+
+
 def _head_tube(bike: Bike) -> Shape:
     length_mm = bike.design["Head tube length textfield"]
-    bottom_mm, top_mm, tail_mm = bike.tubes.head
+    bottom_mm, top_mm, tail_mm, _ = bike.tubes.head
     stations = ((bottom_mm, 0), (bottom_mm, 0.2), (top_mm, 0.8), (top_mm, 1))
     front = [complex(width_mm / 2, share * length_mm) for width_mm, share in stations]
     back = [-point.conjugate() - tail_mm for point in reversed(front)]
@@ -77,11 +82,12 @@ def _head_tube(bike: Bike) -> Shape:
 
 def _seat_tube(bike: Bike) -> Shape:
     length_mm = bike.design["Seat tube length"]
-    bottom_mm, top_mm, tail_mm = bike.tubes.seat
+    bottom_mm, top_mm, tail_mm, _ = bike.tubes.seat
     if not tail_mm:
         return tube(0, length_mm * 1j, bottom_mm, top_mm, bike.paint)
     front_x, back_x = top_mm / 2, -top_mm / 2 - tail_mm
-    axle, cut_mm = at(bike.frame.rear_axle) / bike.seating, bike.design["Wheel cut"] / 2
+    axle = (at(bike.frame.rear_axle) - bike.seat_foot) / bike.seating
+    cut_mm = bike.design["Wheel cut"] / 2
 
     def back_edge(y: float) -> complex:
         inside_mm2 = cut_mm**2 - (y - axle.imag) ** 2

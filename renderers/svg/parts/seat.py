@@ -11,13 +11,14 @@ _RAIL_CLAMP = area("M-6 -53L4 -41L16 -39L36 -47L36 -62L26 -69L10 -69L-6 -60Z", c
 
 
 def post(bike: Bike) -> Shape:
-    head = (bike.saddle_top + RAIL_CLAMP) / bike.seating
+    head = (bike.saddle_top - bike.seat_foot + RAIL_CLAMP) / bike.seating
     half_mm = bike.document.number("Seatpost diameter") / 2
     neck_y = head.imag - 14
     foot_y = min(max(head.imag - bike.design["Seatpost LENGTH"], 0), neck_y)
     foot = [complex(x, foot_y) for x in (-half_mm, half_mm)]
     top = [complex(half_mm, neck_y), head + 28 - 3j, head + 6j, head - 8j, -half_mm + neck_y * 1j]
-    return group(polygon(foot + top, colours.DARK_ALLOY), name="seat-post", turn=bike.seating)
+    shaft = polygon(foot + top, colours.DARK_ALLOY)
+    return group(shaft, name="seat-post", origin=bike.seat_foot, turn=bike.seating)
 
 
 def clamp(bike: Bike) -> Shape:

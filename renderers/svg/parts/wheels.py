@@ -5,7 +5,21 @@ import math
 from functools import lru_cache
 
 from ..bike import Bike, at
-from ..shapes import Shape, arc, area, circle, disc, group, heading, line, pen, polar, ring, xy
+from ..shapes import (
+    NOTHING,
+    Shape,
+    arc,
+    area,
+    circle,
+    disc,
+    group,
+    heading,
+    line,
+    pen,
+    polar,
+    ring,
+    xy,
+)
 from . import colours
 
 SPOKE_HOLES_RADIUS_MM = 19.0
@@ -54,6 +68,8 @@ def wheel(bike: Bike, side: str, turn: complex) -> Shape:
 
 
 def brake(bike: Bike, side: str) -> Shape:
+    if not bike.document.flag(f"{side.upper()}ROTOR_INCLUDE"):
+        return NOTHING
     if side == "front":
         towards_caliper = bike.steering * polar(1, 132)
     else:
