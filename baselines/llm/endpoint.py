@@ -14,6 +14,7 @@ from ...schemas.errors import BikeforgeError
 
 URL_VARIABLE, MODEL_VARIABLE = "BIKEFORGE_LLM_URL", "BIKEFORGE_LLM_MODEL"
 KEY_VARIABLE, PARALLEL_VARIABLE = "BIKEFORGE_LLM_KEY", "BIKEFORGE_LLM_PARALLEL"
+TOKENS_VARIABLE = "BIKEFORGE_LLM_MAX_TOKENS"
 MOST_PARALLEL = 64
 TRIES, FIRST_WAIT_S, LONGEST_WAIT_S = 7, 1.0, 120.0
 CONNECT_TIMEOUT_S, REPLY_TIMEOUT_S = 15.0, 600.0
@@ -38,6 +39,7 @@ class Endpoint:
     url: str
     model: str
     parallel: int = 4
+    max_tokens: int = 16_000  # of a reply: 720 values, with room to think first
 
     def __post_init__(self) -> None:
         try:
@@ -52,6 +54,8 @@ class Endpoint:
             )
         if not 1 <= self.parallel <= MOST_PARALLEL:
             raise BikeforgeError(f"{PARALLEL_VARIABLE} must be 1 to {MOST_PARALLEL}.")
+        if self.max_tokens < 1:
+            raise BikeforgeError(f"{TOKENS_VARIABLE} must be a whole number above 0.")
         if not (_key().isascii() and _key().isprintable()):
             raise BikeforgeError(f"{KEY_VARIABLE} holds characters that no key has.")
 
@@ -63,8 +67,8 @@ class Endpoint:
                 f"llm has no default endpoint. Set {URL_VARIABLE} (such as "
                 f"http://127.0.0.1:8000/v1), {MODEL_VARIABLE} and, if it needs one, {KEY_VARIABLE}."
             )
-        parallel = os.environ.get(PARALLEL_VARIABLE) or str(cls.parallel)
-        return cls(url.strip(), model.strip(), int(parallel) if parallel.isdecimal() else 0)
+        counts = _count(PARALLEL_VARIABLE, cls.parallel), _count(TOKENS_VARIABLE, cls.max_tokens)
+        return cls(url.strip(), model.strip(), *counts)
 
     def client(self) -> httpx.Client:
         url = httpx.URL(self.url)
@@ -86,13 +90,14 @@ class Endpoint:
     ) -> Reply | None:
         """Tries again after faults that may pass, each time waiting longer. None once stopped."""
         url = self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        body = {"model": self.model, "messages": messages, "max_completion_tokens": self.max_tokens}
         fault, wait_s = "", 0.0
         for attempt in range(TRIES):
             if stop.wait(wait_s):
                 return None
             wait_s = FIRST_WAIT_S * 2**attempt * random.SystemRandom().uniform(0.75, 1.25)
             try:
-                response = client.post(url, json={"model": self.model, "messages": messages})
+                response = client.post(url, json=body)
             except httpx.RequestError as error:
                 fault = _without_key(f"{type(error).__name__}: {error}")
             else:
@@ -106,6 +111,12 @@ class Endpoint:
                 wait_s = min(max(wait_s, _retry_after_s(response)), LONGEST_WAIT_S)
             on_retry(fault)
         raise BikeforgeError(f"{url} failed {TRIES} times in a row, last with {fault}")
+
+
+def _count(variable: str, default: int) -> int:
+    """0, which no setting takes, if the variable is no whole number."""
+    text = os.environ.get(variable) or str(default)
+    return int(text) if text.isdecimal() else 0
 
 
 def _key() -> str:
@@ -128,6 +139,7 @@ def _reply(response: httpx.Response) -> Reply | None:
         content = choice["message"].get("content") or ""  # a refusal has none
         if not isinstance(content, str):
             content = "".join(part.get("text", "") for part in content)
-        return Reply(_without_key(content), choice.get("finish_reason") == "length")
+        cut_off = choice.get("finish_reason") in ("length", "content_filter")
+        return Reply(_without_key(content), cut_off)
     except ValueError, LookupError, TypeError, AttributeError:
         return None

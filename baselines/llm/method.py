@@ -1,4 +1,4 @@
-"""The `llm` method: ten designs a request, each reply kept in the workspace."""
+"""The `llm` method: ten designs a request, each whole reply kept in the workspace."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import ONE_HOT_NAMES
 from ..records import fingerprint, read_record, write_record
 from ..task import Task
-from .endpoint import Endpoint, Reply
+from .endpoint import TOKENS_VARIABLE, Endpoint, Reply
 from .prompts import Prompts
 from .replies import designs_in
 
@@ -32,13 +32,15 @@ def llm(task: Task, endpoint: Endpoint | None = None) -> Matrix:
     """The model's designs, with `NO_BIKE` for each that is unusable or not answered in time."""
     endpoint = endpoint or Endpoint.from_environment()
     designs = np.tile(NO_BIKE, (task.count, 1))
-    answered = usable = 0
+    answered = usable = cut_off = 0
     with closing(_replies(task, endpoint)) as replies:
         for rows, reply in replies:
-            answered += len(rows)
+            answered, cut_off = answered + len(rows), cut_off + reply.cut_off
             for row, design in zip(rows, designs_in(reply, len(rows)), strict=True):
                 if design is not None:
                     designs[row], usable = design, usable + 1
+    if cut_off:
+        log.warning("Replies cut off, and so not kept: %d. Raise %s.", cut_off, TOKENS_VARIABLE)
     if usable < answered:
         log.warning(
             "%d of %d rows were unusable, and count as invalid.", answered - usable, answered
@@ -70,14 +72,15 @@ def _replies(task: Task, endpoint: Endpoint) -> Generator[tuple[range, Reply]]:
         except BikeforgeError:
             stop.set()  # now, or this thread would send the next request
             raise
-        if reply and task.workspace.exists():  # a late one may find a temporary folder gone
+        # A late reply may find a temporary folder gone.
+        if reply and not reply.cut_off and task.workspace.exists():
             write_record(file(rows), reply._asdict())
         return rows, reply
 
     wanted = []
     for rows in requests:
-        if kept := read_record(file(rows)):
-            yield rows, Reply(kept["text"], kept["cut_off"])
+        if (kept := read_record(file(rows))) and not kept["cut_off"]:
+            yield rows, Reply(kept["text"])
         else:
             wanted.append(rows)
 

@@ -224,6 +224,22 @@ def test_only_the_same_settings_resume(server, make_task, monkeypatch):
     assert requests(task) == 3
 
 
+def test_replies_are_limited_and_one_that_was_cut_off_is_asked_for_again(
+    server, make_task, monkeypatch, caplog
+):
+    task, text = make_task(count=10, budget_s=AMPLE_S), server.usual
+    choice = {"message": {"content": text[: text.index("573.0")]}, "finish_reason": "length"}
+    server.script = [(200, json.dumps({"choices": [choice]}))]
+    assert llm(task)[:, 2].tolist() == [570, 571, 572] + [-1] * 7
+    assert not any(task.workspace.iterdir()) and "Raise BIKEFORGE_LLM_MAX_TOKENS" in caplog.text
+    monkeypatch.setenv("BIKEFORGE_LLM_MAX_TOKENS", "30000")
+    assert llm(task)[:, 2].tolist() == list(range(570, 580))
+    assert [body["max_completion_tokens"] for *_, body in server.heard] == [16_000, 30_000]
+    monkeypatch.setenv("BIKEFORGE_LLM_MAX_TOKENS", "lots")
+    with pytest.raises(BikeforgeError, match="MAX_TOKENS must be a whole number"):
+        llm(task)
+
+
 def test_a_hanging_server_cannot_overrun_the_budget(server, make_task, caplog):
     task, released = make_task(count=30, budget_s=AMPLE_S), threading.Event()
     llm(replace(task, count=10, conditions=task.conditions[:10]))
