@@ -7,7 +7,7 @@ from torch import Tensor
 from ..learning import Diffusion
 from ..learning.diffusion import SAMPLING_STEPS
 from ..task import Task
-from .augmented import DDPM
+from .augmented import DDPM_RATE, schedule
 from .budget import seconds_for, usable_seconds
 from .problem import Problem
 
@@ -24,7 +24,8 @@ def oa_ddpm_guided(task: Task) -> pa.Table:
     sampling_s = seconds_for(task, model.sample)
     guide = _Guide(problem, task, sampling_s)
     guidance_s = min(GUIDED_STEPS * guide.pass_s, GUIDANCE_SHARE * usable_seconds(task))
-    model.fit(DDPM.schedule(usable_seconds(task) - sampling_s - guidance_s))
+    training_s = usable_seconds(task) - sampling_s - guidance_s
+    model.fit(schedule(seconds=training_s, learning_rate=DDPM_RATE))
     return problem.designs(model.sample(task.count, guide=guide))
 
 

@@ -1,21 +1,26 @@
 """The methods that know the training designs alone: no condition, and no evaluator."""
 
+import math
+import os
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import torch
-from joblib import parallel_config
 
 from ...schemas.parameters import PARAMETERS
+from ..learning.loop import paced_steps
 from ..task import Task
 from .budget import usable_seconds
 
 DISCRETE = [parameter.name for parameter in PARAMETERS if parameter.kind != "continuous"]
 CONTINUOUS = [parameter.name for parameter in PARAMETERS if parameter.kind == "continuous"]
+_CORES_VARIABLE = "LOKY_MAX_CPU_COUNT"  # joblib's
 
 
 def dataset(task: Task) -> pa.Table:
@@ -38,23 +43,20 @@ def tvae(task: Task) -> pd.DataFrame:
     return _synthesise(TVAE, task)
 
 
-class _OutOfTime(Exception):
-    pass
-
-
 def _synthesise(stock: Any, task: Task) -> pd.DataFrame:
     real = task.training_designs.to_pandas()
     device = task.evaluator.device
     on_gpu = device.type == "cuda"
     model = _held_to_budget(stock, task)(epochs=sys.maxsize, enable_gpu=on_gpu)
-    model._device = device  # TVAE's `set_device` works only after `fit`
     model.set_random_state(int(np.random.default_rng(task.seed).integers(2**32)))
-    # The library seeds only the CPU, and would start a process on every core to encode the table.
-    with torch.random.fork_rng([device] if on_gpu else []), parallel_config("sequential"):
+    # The library takes the current GPU, and seeds only the CPU.
+    with (
+        torch.random.fork_rng([device] if on_gpu else []),
+        torch.cuda.device(device if on_gpu else -1),
+    ):
         if on_gpu:
-            with torch.cuda.device(device):
-                torch.cuda.manual_seed(task.seed)
-        with suppress(_OutOfTime), torch.enable_grad():
+            torch.cuda.manual_seed(task.seed)
+        with suppress(TimeoutError), torch.enable_grad(), _one_process():
             model.fit(real, DISCRETE)
         with torch.no_grad():
             designs = model.sample(task.count)
@@ -63,8 +65,20 @@ def _synthesise(stock: Any, task: Task) -> pd.DataFrame:
     return designs
 
 
+@contextmanager
+def _one_process() -> Iterator[None]:
+    """The library would start a process on every core to encode the table."""
+    before = os.environ.get(_CORES_VARIABLE)
+    os.environ[_CORES_VARIABLE] = "1"
+    try:
+        yield
+    finally:
+        del os.environ[_CORES_VARIABLE]
+        os.environ.update({_CORES_VARIABLE: before} if before else {})
+
+
 def _held_to_budget(stock: Any, task: Task) -> Any:
-    """The same model, whose `fit` raises `_OutOfTime` once a further epoch would not fit.
+    """The same model, whose `fit` raises `TimeoutError` once a further epoch would not fit.
 
     The library has no callback, but it assigns `loss_values` before its first epoch and after each.
     """
@@ -72,12 +86,10 @@ def _held_to_budget(stock: Any, task: Task) -> Any:
     class Timed(stock):
         def __setattr__(self, name: str, value: Any) -> None:
             super().__setattr__(name, value)
-            if name != "loss_values":
-                return
-            left_s = usable_seconds(task)
-            after_an_epoch = value is not None and len(value) > 0
-            if after_an_epoch and self.left_before_s - left_s > left_s:
-                raise _OutOfTime
-            self.left_before_s = left_s
+            if name == "loss_values" and (value is None or value.empty):
+                self.pace = paced_steps(math.inf, usable_seconds(task), time.monotonic)
+                next(self.pace, None)
+            elif name == "loss_values" and next(self.pace, None) is None:
+                raise TimeoutError
 
     return Timed

@@ -44,7 +44,7 @@ class Diffusion(Model):
         with torch.no_grad():
             return self._generate(self._one_each(count, conditions), guide)
 
-    def _losses(self, batch_size: int, auxiliary: Auxiliary | None) -> dict[nn.Module, Loss]:
+    def _losses(self, batch_size: int, auxiliary: Auxiliary) -> dict[nn.Module, Loss]:
         def loss(progress: float) -> Tensor:
             real, rows = self._batch(batch_size)
             times = torch.rand(batch_size, 1, generator=self.random, device=real.device)
@@ -53,9 +53,7 @@ class Diffusion(Model):
             noisy = signal * real + spread * noise
             velocity = self._velocity(noisy, angles, self.conditions[rows])
             error = mse_loss(velocity, signal * noise - spread * real)
-            if auxiliary and progress >= auxiliary.start:
-                return error + auxiliary.loss(signal * noisy - spread * velocity, rows)
-            return error
+            return error + auxiliary(progress, signal * noisy - spread * velocity, rows)
 
         return {self.network: loss}
 

@@ -35,7 +35,7 @@ class Gan(Model):
         self.generator = perceptron([latent + extra, *hidden, self.width], leaky, self.random)
         self.discriminator = perceptron([self.width + extra, *hidden, 1], leaky, self.random)
 
-    def _losses(self, batch_size: int, auxiliary: Auxiliary | None) -> dict[nn.Module, Loss]:
+    def _losses(self, batch_size: int, auxiliary: Auxiliary) -> dict[nn.Module, Loss]:
         def discriminator_loss(_: float) -> Tensor:
             real, rows = self._batch(batch_size)
             conditions = self.conditions[rows]
@@ -49,9 +49,7 @@ class Gan(Model):
             conditions = self.conditions[rows]
             fake = self._generate(conditions)
             loss = softplus(-self._realism(fake, conditions)).mean()
-            if auxiliary and progress >= auxiliary.start:
-                return loss + auxiliary.loss(fake, rows)
-            return loss
+            return loss + auxiliary(progress, fake, rows)
 
         return {self.discriminator: discriminator_loss, self.generator: generator_loss}
 

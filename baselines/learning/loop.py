@@ -35,20 +35,23 @@ class Schedule:
         if self.steps == self.seconds == math.inf:
             raise BikeforgeError("A schedule needs a number of steps or of seconds.")
 
-    def progress(self) -> Iterator[float]:
-        """The share that is done before each step, from 0 to under 1."""
-        if self.steps <= 0 or self.seconds <= 0:
-            return
-        started_s = time.monotonic()
-        for step in itertools.count():
-            done = max(step / self.steps, (time.monotonic() - started_s) / self.seconds)
-            if done >= 1:
-                return
-            yield done
-
     def rate(self, progress: float) -> float:
         share = min(0.1 + progress / WARM_UP, 1 - progress) if self.annealed else 1
         return self.learning_rate * share
+
+
+def paced_steps(steps: float, seconds: float, clock: Callable[[], float]) -> Iterator[float]:
+    """Each step's progress, from 0 towards 1, by steps or by the clock, whichever is further on.
+
+    No step starts that would overrun if it took as long as the last.
+    """
+    started_s, used_before_s = clock(), 0.0
+    for step in itertools.count():
+        used_s = clock() - started_s if step else 0.0
+        if step >= steps or used_s + (used_s - used_before_s) >= seconds:
+            return
+        used_before_s = used_s
+        yield max(step / steps, used_s / seconds)
 
 
 def train(losses: Mapping[nn.Module, Loss], schedule: Schedule) -> int:
@@ -60,7 +63,7 @@ def train(losses: Mapping[nn.Module, Loss], schedule: Schedule) -> int:
         players.append((weights, optimiser, loss))
     steps = 0
     with torch.enable_grad():
-        for progress in schedule.progress():
+        for progress in paced_steps(schedule.steps, schedule.seconds, time.monotonic):
             for weights, optimiser, loss in players:
                 optimiser.param_groups[0]["lr"] = schedule.rate(progress)
                 optimiser.zero_grad()

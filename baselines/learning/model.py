@@ -21,6 +21,9 @@ class Auxiliary:
     start: float = 0.0
     """The share of the training that passes without it."""
 
+    def __call__(self, progress: float, samples: Tensor, rows: Tensor) -> Tensor | float:
+        return self.loss(samples, rows) if progress >= self.start else 0.0
+
 
 def perceptron(sizes: Sequence[int], activation: nn.Module, random: torch.Generator) -> nn.Module:
     """Linear layers with torch's usual first weights, drawn from `random` and on its device."""
@@ -51,6 +54,7 @@ class Model(ABC):
 
     def fit(self, schedule: Schedule, auxiliary: Auxiliary | None = None) -> int:
         """Trains, or trains further. Returns the number of steps taken."""
+        auxiliary = auxiliary or Auxiliary(lambda *_: torch.zeros(()))
         return train(self._losses(schedule.batch_size, auxiliary), schedule)
 
     def sample(self, count: int, conditions: Tensor | None = None) -> Tensor:
@@ -59,7 +63,7 @@ class Model(ABC):
             return self._generate(self._one_each(count, conditions))
 
     @abstractmethod
-    def _losses(self, batch_size: int, auxiliary: Auxiliary | None) -> dict[nn.Module, Loss]: ...
+    def _losses(self, batch_size: int, auxiliary: Auxiliary) -> dict[nn.Module, Loss]: ...
 
     @abstractmethod
     def _generate(self, conditions: Tensor) -> Tensor: ...

@@ -34,7 +34,7 @@ class Vae(Model):
         self.encoder = perceptron([self.width + extra, *hidden, 2 * latent], relu, self.random)
         self.decoder = perceptron([latent + extra, *hidden, self.width], relu, self.random)
 
-    def _losses(self, batch_size: int, auxiliary: Auxiliary | None) -> dict[nn.Module, Loss]:
+    def _losses(self, batch_size: int, auxiliary: Auxiliary) -> dict[nn.Module, Loss]:
         def loss(progress: float) -> Tensor:
             real, rows = self._batch(batch_size)
             conditions = self.conditions[rows]
@@ -43,9 +43,7 @@ class Vae(Model):
             divergence = (mean.square() + log_variance.expm1() - log_variance).sum(1).mean() / 2
             rebuilt = self._decode(codes, conditions)
             total = mse_loss(rebuilt, real) + self.kl_weight * divergence
-            if auxiliary and progress >= auxiliary.start:
-                return total + auxiliary.loss(rebuilt, rows)
-            return total
+            return total + auxiliary(progress, rebuilt, rows)
 
         return {nn.ModuleList([self.encoder, self.decoder]): loss}
 

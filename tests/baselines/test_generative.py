@@ -1,4 +1,5 @@
 import math
+import os
 import time
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 
 from bikeforge.baselines import generative
 from bikeforge.baselines.generative.spaces import ConditionSpace, DesignSpace
+from bikeforge.baselines.generative.tabular import _one_process
 from bikeforge.baselines.quality import AggregateQuality, penalty
 from bikeforge.schemas.design_files import design_matrix
 from bikeforge.schemas.encoding import to_one_hot
@@ -104,6 +106,15 @@ def test_tabular_models_stop_in_time_and_never_evaluate(name, metered_task):
     assert not task.evaluator.riders
     assert torch.get_rng_state().equal(before[0])
     assert (np.random.get_state()[1] == before[1]).all()
+
+
+def test_tabular_models_encode_on_one_core(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
+    from ctgan.data_transformer import Parallel, delayed
+
+    with _one_process():
+        assert set(Parallel(n_jobs=-1)(delayed(os.getpid)() for _ in range(4))) == {os.getpid()}
+    assert os.environ["LOKY_MAX_CPU_COUNT"] == "2"
 
 
 @pytest.mark.parametrize("name", AUGMENTED)

@@ -45,11 +45,13 @@ def test_dpp_loss_pushes_close_samples_apart_and_survives_equal_ones():
     assert points.grad.isfinite().all()
 
 
-def test_a_schedule_ends_with_its_steps_or_its_seconds(monkeypatch):
-    monkeypatch.setattr(loop.time, "monotonic", itertools.count().__next__)
-    assert list(Schedule(steps=4).progress()) == [0, 0.25, 0.5, 0.75]
-    assert list(Schedule(steps=100, seconds=4).progress()) == [0.25, 0.5, 0.75]
-    assert list(Schedule(seconds=-1).progress()) == []
+def test_a_schedule_ends_with_its_steps_or_its_seconds():
+    def progress(steps, seconds):
+        return list(loop.paced_steps(steps, seconds, itertools.count().__next__))
+
+    assert progress(4, math.inf) == [0, 0.25, 0.5, 0.75]
+    assert progress(100, 4) == [0, 0.25, 0.5]
+    assert progress(math.inf, -1) == []
     with pytest.raises(BikeforgeError, match="steps or of seconds"):
         Schedule()
 
