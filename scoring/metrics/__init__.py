@@ -61,8 +61,8 @@ from .families.topology import (
 )
 from .reporting.intervals import Result
 from .reporting.problem import Problem
-from .reporting.reports import compare, report
-from .reporting.results import Comparison, Report
+from .reporting.reports import Comparison, compare, report
+from .reporting.results import Report
 
 __all__ = [
     "METRICS",

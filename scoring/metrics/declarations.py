@@ -7,6 +7,8 @@ from itertools import groupby
 from math import inf
 from typing import Any, Literal, get_args
 
+from ...schemas import markdown
+
 type Family = Literal[
     "similarity", "diversity", "constraints", "performance", "conditioning", "topology"
 ]
@@ -68,11 +70,12 @@ def by_family() -> list[Metric]:
 
 def markdown_table() -> str:
     """The table of metrics in the docs."""
-    lines = ["| Metric | Meaning | Per | Better | Range | Needs |", "|---" * 6 + "|"]
+    header, rows = ["Metric", "Meaning", "Per", "Better", "Range", "Needs"], []
     for family, metrics in groupby(by_family(), lambda it: it.family):
-        lines.append(f"| **{family.capitalize()}** |" + " |" * 5)
+        rows.append([f"**{family.capitalize()}**", *[""] * 5])
         for it in metrics:
             bounds = " to ".join(f"{end:.3g}".replace("inf", "∞") for end in it.range)
-            cells = (f"`{it.name}`", it.summary, it.per, it.better, bounds, ", ".join(it.needs))
-            lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+            rows.append(
+                [f"`{it.name}`", it.summary, it.per, it.better, bounds, ", ".join(it.needs)]
+            )
+    return markdown.markdown_table(header, rows)

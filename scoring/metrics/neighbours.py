@@ -1,6 +1,6 @@
 """Exact Euclidean neighbours and distances, in memory that does not grow with the pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,7 @@ from ...schemas.errors import BikeforgeError
 from .inputs import Floats, middle
 
 TREE_COLUMNS = 6  # above this, matrix products beat a k-d tree
-BLOCK_PAIRS = 2**20
-LEAST_BLOCK_ROWS = 128
+BLOCK_ROWS = 512  # a block of pairs fits the cache
 
 
 def nearest(queries: Floats, rows: Floats, count: int = 1) -> tuple[Floats, NDArray[np.intp]]:
@@ -22,15 +21,14 @@ def nearest(queries: Floats, rows: Floats, count: int = 1) -> tuple[Floats, NDAr
 
         found = KDTree(rows).query(queries, count)
         return np.reshape(found[0], (-1, count)), np.reshape(found[1], (-1, count))
-    distances = np.empty((len(queries), count))
-    indices = np.empty((len(queries), count), np.intp)
-    for block, squares in _squared_distances(queries, rows):
-        for rank in range(count):  # for a few neighbours, far quicker than a partition
-            closest = indices[block, rank] = squares.argmin(1)
-            squares[np.arange(len(closest)), closest] = np.inf
-            # Measured again by subtraction, so that a copy is at exactly zero.
-            distances[block, rank] = np.linalg.norm(queries[block] - rows[closest], axis=1)
-    return distances, indices
+    from sklearn.neighbors import NearestNeighbors
+
+    origin = middle(rows)
+    search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(rows - origin)
+    indices = np.asarray(search.kneighbors(queries - origin, return_distance=False))
+    # Measured again by subtraction, so that a copy is at exactly zero.
+    distances = [np.linalg.norm(queries - rows[closest], axis=1) for closest in indices.T]
+    return np.column_stack(distances), indices
 
 
 def nearest_distance(queries: Floats, rows: Floats) -> Floats:
@@ -42,27 +40,31 @@ def neighbour_mean(queries: Floats, rows: Floats, values: Floats, count: int) ->
     return values[nearest(queries, rows, count)[1]].mean(1)
 
 
-def distance_sums(queries: Floats, rows: Floats) -> Floats:
-    """Each query's total distance to all the rows."""
-    sums = np.empty(len(queries))
-    for block, squares in _squared_distances(queries, rows):
-        sums[block] = np.sqrt(squares.clip(0, np.inf, out=squares), out=squares).sum(1)
+def distance_sums(rows: Floats, others: Floats | None = None) -> Floats:
+    return pair_sums(lambda squares: np.sqrt(squares, out=squares), rows, others)
+
+
+def pair_sums(
+    of_squares: Callable[[Floats], Floats], rows: Floats, others: Floats | None = None
+) -> Floats:
+    """Each row's sum of a function of d² over `others`, or over `rows` itself at half the cost."""
+    symmetric, others = others is None, rows if others is None else others
+    origin, sums = middle(others), np.zeros(len(rows))
+    left, right = _lifted(rows - origin, [0, 1]), -2 * _lifted(others - origin, [1, 0])
+    for top in range(0, len(left), BLOCK_ROWS):
+        for start in range(top if symmetric else 0, len(right), BLOCK_ROWS):
+            down, along = slice(top, top + BLOCK_ROWS), slice(start, start + BLOCK_ROWS)
+            squares = left[down] @ right[along].T
+            if symmetric and start == top:
+                np.fill_diagonal(squares, 0)
+            values = of_squares(squares.clip(0, np.inf, out=squares))
+            sums[down] += values.sum(1)
+            if symmetric and start != top:
+                sums[along] += values.sum(0)
     return sums
 
 
-def _squared_distances(queries: Floats, rows: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Blocks of the matrix of squared distances. Each overwrites the one before."""
-    origin = middle(rows)
-    right = -2 * lifted(rows - origin, [1, 0]).T
-    step = min(len(queries), max(LEAST_BLOCK_ROWS, BLOCK_PAIRS // len(rows)))
-    buffer = np.empty((step, len(rows)))
-    for start in range(0, len(queries), step):
-        block = slice(start, start + step)
-        left = lifted(queries[block] - origin, [0, 1])
-        yield block, np.matmul(left, right, out=buffer[: len(left)])
-
-
-def lifted(rows: Floats, order: list[int]) -> Floats:
+def _lifted(rows: Floats, order: list[int]) -> Floats:
     """Adds the columns -|x|²/2 and 1. In opposite orders, two rows' product is then -d²/2."""
     extra = np.column_stack([-0.5 * np.einsum("ij,ij->i", rows, rows), np.ones(len(rows))])
     return np.hstack([rows, extra[:, order]])

@@ -4,10 +4,9 @@ import numpy as np
 
 from ....schemas.errors import BikeforgeError
 from ..declarations import NON_NEGATIVE, metric
-from ..inputs import Floats, Numbers, as_rows, as_sets, middle, require_positive, subsample
-from ..neighbours import lifted
+from ..inputs import Floats, Numbers, as_rows, as_sets, require_positive, subsample
+from ..neighbours import pair_sums
 
-BLOCK_ROWS = 512
 BANDWIDTH_ROWS = 2000
 LEAST_EXPONENT = -700.0  # exp is many times slower where it underflows
 
@@ -77,30 +76,14 @@ def _value_and_witness(
     if bandwidth is None:
         bandwidth = median_bandwidth(data, seed=seed)
     require_positive(bandwidth=bandwidth)
-    origin = middle(data)
-    generated, data = (generated - origin) / bandwidth, (data - origin) / bandwidth
+
+    def kernel(squares: Floats) -> Floats:
+        squares *= -0.5 / bandwidth**2
+        return np.exp(squares.clip(LEAST_EXPONENT, 0, out=squares), out=squares)
 
     def mean_within(rows: Floats) -> Floats:
-        return (_kernel_sums(rows) - unbiased) / (len(rows) - unbiased)
+        return (pair_sums(kernel, rows) - unbiased) / (len(rows) - unbiased)
 
-    within, across = mean_within(generated), _kernel_sums(generated, data) / len(data)
+    within, across = mean_within(generated), pair_sums(kernel, generated, data) / len(data)
     value = float(within.mean() + mean_within(data).mean() - 2 * across.mean())
     return value if unbiased else max(value, 0.0), within - across
-
-
-def _kernel_sums(rows: Floats, others: Floats | None = None) -> Floats:
-    """Each row's sum of exp(-d² / 2) over `others`, or over `rows` itself at half the cost."""
-    symmetric = others is None
-    left, right = lifted(rows, [0, 1]), lifted(rows if others is None else others, [1, 0])
-    sums = np.zeros(len(left))
-    for top in range(0, len(left), BLOCK_ROWS):
-        for start in range(top if symmetric else 0, len(right), BLOCK_ROWS):
-            down, along = slice(top, top + BLOCK_ROWS), slice(start, start + BLOCK_ROWS)
-            kernel = left[down] @ right[along].T
-            np.exp(kernel.clip(LEAST_EXPONENT, 0, out=kernel), out=kernel)
-            if symmetric and start == top:
-                np.fill_diagonal(kernel, 1)
-            elif symmetric:
-                sums[along] += kernel.sum(0)
-            sums[down] += kernel.sum(1)
-    return sums

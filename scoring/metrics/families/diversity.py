@@ -32,7 +32,7 @@ def inter_sample_distance(generated: Numbers) -> Floats:
 def mean_inter_sample_distance(generated: Numbers) -> Floats:
     """Mean distance to the other generated designs."""
     generated = as_rows(generated, "generated", at_least=2)
-    return distance_sums(generated, generated) / (len(generated) - 1)
+    return distance_sums(generated) / (len(generated) - 1)
 
 
 @metric("diversity", "point", "higher", NON_NEGATIVE)

@@ -6,13 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .results import Comparison, declaration
+from .results import Reports, declaration
 
 COLUMNS = 4
 PANEL_INCHES = (3.4, 2.0)
 
 
-def comparison_figure(comparison: Comparison) -> Figure:
+def comparison_figure(comparison: Reports) -> Figure:
     """A panel for each metric, with a row and a colour for each model."""
     names = comparison.metric_names
     has_curves = any(report.curve for report in comparison.values())
@@ -32,14 +32,14 @@ def comparison_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def _draw_curves(panel: Axes, comparison: Comparison) -> None:
+def _draw_curves(panel: Axes, comparison: Reports) -> None:
     for index, report in enumerate(comparison.values()):
         if report.curve:
             panel.plot(report.curve.recalls, report.curve.precisions, color=f"C{index}")
     panel.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02))
 
 
-def _draw_intervals(panel: Axes, name: str, comparison: Comparison) -> None:
+def _draw_intervals(panel: Axes, name: str, comparison: Reports) -> None:
     for index, report in enumerate(comparison.values()):
         if result := report.results.get(name):
             panel.plot(result.value, index, "o", color=f"C{index}")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ....schemas.errors import BikeforgeError
+from ....schemas.outputs import draft_of
 from ..declarations import METRICS, Metric, by_family
 from ..families.conditioning import conditional_rows
 from ..families.discrepancy import median_bandwidth
@@ -17,12 +18,33 @@ from .bikes import bike_problem, holds_bikes, in_space
 from .measuring import CURVE_SCORES, Measurement
 from .problem import NEEDS, Problem, Table
 from .reading import Layout, Rows, find_column, frames, matching, numbers
-from .results import CONDITIONAL, Comparison, Report
+from .results import CONDITIONAL, Report, Reports
 from .survey import Survey
 
 SAMPLE_ROWS = 10_000
 REFERENCE_ROWS = 50_000
 REFERENCE_QUANTILE = 0.99
+
+
+class Comparison(Reports):
+    """Each model's report, all taken with one scaling, bandwidth and reference point."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {model: report.to_dict() for model, report in self.items()}
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each metric; the columns are (model, value | low | high | better | note)."""
+        return pd.concat({model: report.to_pandas() for model, report in self.items()}, axis=1)
+
+    def plot(self, path: Path | str | None = None) -> Any:
+        """A matplotlib figure of every interval and the precision-recall curves, saved if asked."""
+        from .plots import comparison_figure
+
+        figure = comparison_figure(self)
+        if path is not None:
+            with draft_of(Path(path)) as draft:
+                figure.savefig(draft, format=draft.suffix[1:] or "png")
+        return figure
 
 
 def report(generated: Table, data: Table = None, **options: Any) -> Report:

@@ -1,8 +1,7 @@
-"""What `report` and `compare` return."""
+"""What `report` returns, and its form as text."""
 
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 from textwrap import fill
 from typing import Any
 
@@ -38,7 +37,7 @@ class Report:
         return name in self.results
 
     def __repr__(self) -> str:
-        return repr(Comparison({"value": self}))
+        return repr(Reports({"value": self}))
 
     def to_dict(self) -> dict[str, Any]:
         """Each value under its metric's name, then the details, all ready for JSON."""
@@ -59,8 +58,8 @@ class Report:
         return pd.DataFrame(rows, pd.Index(self.results, name="metric"), columns)
 
 
-class Comparison(dict[str, Report]):
-    """Each model's report, all taken with one scaling, bandwidth and reference point."""
+class Reports(dict[str, Report]):
+    """Each model's report, shown side by side."""
 
     @property
     def metric_names(self) -> list[str]:
@@ -82,23 +81,6 @@ class Comparison(dict[str, Report]):
         lines += _grouped("* Not exact", notes)
         lines += _grouped("Not taken", {model: report.skipped for model, report in self.items()})
         return "\n".join(lines)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {model: report.to_dict() for model, report in self.items()}
-
-    def to_pandas(self) -> pd.DataFrame:
-        """A row for each metric; the columns are (model, value | low | high | better | note)."""
-        return pd.concat({model: report.to_pandas() for model, report in self.items()}, axis=1)
-
-    def plot(self, path: Path | str | None = None) -> Any:
-        """A matplotlib figure of every interval and the precision-recall curves, saved if asked."""
-        from .plots import comparison_figure
-
-        figure = comparison_figure(self)
-        if path is not None:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            figure.savefig(path)
-        return figure
 
 
 def _cell(result: Result | None) -> str:
