@@ -48,6 +48,10 @@ class Study:
         return self.compared + self.added
 
 
+def _passing(column: str, remark: str, *winners: str) -> Row:
+    return Row("constraint_satisfaction", winners, remark=remark, options={"valid": column})
+
+
 # The paper's F10 is our precision and its F0.1 our recall, since its code exchanges the two.
 STUDIES = {
     "similarity": Study(
@@ -135,24 +139,9 @@ STUDIES = {
             ),
             Row("inter_sample_distance", (MO_PADGAN, DTAI_GAN)),
             Row("dpp_score", (MO_PADGAN, DTAI_GAN)),
-            Row(
-                "constraint_satisfaction",
-                (DTAI_GAN,),
-                remark="validity surrogate",
-                options={"valid": "predicted_valid"},
-            ),
-            Row(
-                "constraint_satisfaction",
-                (DTAI_GAN,),
-                remark="geometry",
-                options={"valid": "sound_geometry"},
-            ),
-            Row(
-                "constraint_satisfaction",
-                (),
-                remark="within the surrogate's data",
-                options={"valid": "within_data"},
-            ),
+            _passing("predicted_valid", "validity surrogate", DTAI_GAN),
+            _passing("sound_geometry", "geometry", DTAI_GAN),
+            _passing("within_data", "within the surrogate's data"),
             Row("hypervolume", (DTAI_GAN,)),
             Row("weighted_target_achievement_rate", (DTAI_GAN,)),
             Row("signed_distance_to_target", (DTAI_GAN,)),

@@ -1,6 +1,5 @@
 """The frame problem: FRAMED's frames, judged by the structure and validity surrogates."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
@@ -25,6 +24,7 @@ from ...models.surrogates.frames import (
 )
 from ...models.surrogates.layers import Ensemble, Standardiser
 from ...models.surrogates.training import Schedule, columns, is_train, train
+from ...schemas.digests import digest
 from ...schemas.parameters import ONE_HOT_NAMES
 from ...schemas.sources import prepare_sources, source_folder
 from ...schemas.sources.columns import FRAME_MATERIALS, FRAME_PARAMETERS, STRUCTURE_FIELDS
@@ -83,13 +83,12 @@ def frames_problem(sources: str | Path | None, models: Path | None = None) -> Pr
 
     low, high = np.quantile(results, [1 - TARGET_QUANTILE, TARGET_QUANTILE], axis=0)
     goal = {"target": np.where(MAXIMISED, high, low), "priority": PRIORITY, "decay": DECAY}
-    content = hashlib.sha256(torch.cat([designs, results], 1).numpy().tobytes()).hexdigest()
+    content = digest(torch.cat([designs, results], 1).tolist())
     return Problem(
         name="frames",
         designs=designs.numpy(),
         unseen=lambda seed: np.random.default_rng(seed).permutation(test_designs)[:DESIGNS],
         describe=describe,
-        data=describe(designs.numpy()),
         options=goal
         | {
             "objectives": STRUCTURE_OUTPUTS,
@@ -134,29 +133,21 @@ def has_sound_geometry(frames: Floats) -> np.ndarray:
     return (np.stack([checks[name] for name in GEOMETRY_CHECKS]) <= 0).all(0)
 
 
-class Regressor:
+def _regressor(frames: Tensor, labels: Tensor) -> Callable[[Tensor], Tensor]:
     """A small network fitted to the simulations, so that no GAN is guided by its own judge."""
+    standardise = Standardiser(frames.shape[1])
+    standardise.fit(with_log_walls(frames))
+    network = Ensemble(1, (frames.shape[1], *REGRESSOR_WIDTHS, labels.shape[1]))
 
-    def __init__(self, frames: Tensor, results: Tensor) -> None:
-        self.standardise = Standardiser(frames.shape[1])
-        self.standardise.fit(with_log_walls(frames))
-        logs = results.log().float()
-        self.centre, self.spread = logs.mean(0), logs.std(0)
-        self.network = Ensemble(1, (frames.shape[1], *REGRESSOR_WIDTHS, results.shape[1]))
-        labels = (logs - self.centre) / self.spread
+    def predict(frames: Tensor) -> Tensor:
+        return network(standardise(with_log_walls(frames)))[0]
 
-        def loss(rows: Tensor) -> Tensor:
-            return functional.smooth_l1_loss(self.scores(frames[rows[0]]), labels[rows[0]])
+    def loss(rows: Tensor) -> Tensor:
+        return functional.smooth_l1_loss(predict(frames[rows[0]]), labels[rows[0]])
 
-        train(self.network, loss, torch.arange(len(frames)), REGRESSOR_SCHEDULE, 1.0, seed=0)
-        self.network.requires_grad_(False)
-
-    def scores(self, frames: Tensor) -> Tensor:
-        """The logarithm of each result, in standard deviations from the data's mean."""
-        return self.network(self.standardise(with_log_walls(frames)))[0]
-
-    def results(self, frames: Tensor) -> Tensor:
-        return (self.scores(frames) * self.spread + self.centre).exp()
+    train(network, loss, torch.arange(len(frames)), REGRESSOR_SCHEDULE, 1.0, seed=0)
+    network.requires_grad_(False)
+    return predict
 
 
 def _guide(
@@ -166,15 +157,19 @@ def _guide(
     validity: ValiditySurrogate,
     goal: dict[str, Any],
 ) -> Guide:
-    regressor = cache(lambda: Regressor(to_frames(data), results))  # a resumed run may not need it
+    logs = results.log().float()
+    centre, spread = logs.mean(0), logs.std(0)
+    # Fitted on first use, since a resumed run may not need it.
+    regressor = cache(lambda: _regressor(to_frames(data), (logs - centre) / spread))
     signs = torch.from_numpy(np.where(MAXIMISED, 1, -1))
 
     def merits(designs: Tensor) -> Tensor:
-        return (signs * regressor().scores(to_frames(designs))).sigmoid()
+        return (signs * regressor()(to_frames(designs))).sigmoid()
 
     def achievement(designs: Tensor) -> Tensor:
         frames = to_frames(designs)
-        index = metrics.dtai(regressor().results(frames), maximise=MAXIMISED, **goal)
+        predicted = (regressor()(frames) * spread + centre).exp()
+        index = metrics.dtai(predicted, maximise=MAXIMISED, **goal)
         return index * (1 - validity.from_frames(frames))
 
     return Guide(merits=merits, achievement=achievement, dpp_weight=0.5)

@@ -1,7 +1,9 @@
 """The paper's problems in two dimensions: six modes, rings, KNO1 and the condition function."""
 
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 from math import pi
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,72 +70,48 @@ def condition(points: Floats) -> Floats:
 
 def modes_problem() -> Problem:
     """Six modes, with KNO1 as the objectives."""
-
-    def describe(points: Floats) -> pd.DataFrame:
-        return _table(np.hstack([points, kno1(points)]), OBJECTIVES)
-
-    designs = six_modes(DATA_ROWS, _stream("data"))
-    holdout = describe(six_modes(HOLDOUT_ROWS, _stream("holdout")))
-    return Problem(
-        name="modes",
-        designs=designs,
-        unseen=lambda seed: six_modes(DESIGNS, _stream("unseen", seed)),
-        describe=describe,
-        data=describe(designs),
-        options=_options(objectives=OBJECTIVES, holdout=holdout, front=kno1_front(), **KNO1_GOAL),
-        guide=Guide(
-            merits=kno1,
-            achievement=lambda points: metrics.dtai(kno1(points), **KNO1_GOAL),
-            dpp_weight=2.0,
-        ),
+    holdout = six_modes(HOLDOUT_ROWS, _stream("holdout"))
+    options = {"objectives": OBJECTIVES, "holdout": holdout, "front": kno1_front(), **KNO1_GOAL}
+    guide = Guide(
+        merits=kno1, achievement=lambda it: metrics.dtai(kno1(it), **KNO1_GOAL), dpp_weight=2.0
     )
+    return replace(_problem("modes", six_modes, kno1, OBJECTIVES, options), guide=guide)
 
 
 def rings_problem() -> Problem:
     """A disc inside a ring. The models never see the invalid points."""
     names = ["in_gap", "beyond_ring"]
-
-    def describe(points: Floats) -> pd.DataFrame:
-        return _table(np.hstack([points, ring_constraints(points)]), names)
-
-    designs = rings(DATA_ROWS, _stream("data"))
-    invalid = describe(rings(DATA_ROWS, _stream("invalid"), valid=False))
-    return Problem(
-        name="rings",
-        designs=designs,
-        unseen=lambda seed: rings(DESIGNS, _stream("unseen", seed)),
-        describe=describe,
-        data=describe(designs),
-        options=_options(constraints=names, invalid=invalid),
-    )
+    options = {"constraints": names, "invalid": rings(DATA_ROWS, _stream("invalid"), valid=False)}
+    return _problem("rings", rings, ring_constraints, names, options)
 
 
 def conditional_problem() -> Problem:
     """Six modes, each point labelled with its condition."""
 
-    def describe(points: Floats) -> pd.DataFrame:
-        return _table(np.column_stack([points, condition(points)]), ["condition"])
-
     def unseen(seed: int) -> Floats:
         points = six_modes(DATA_ROWS, _stream("unseen", seed))
         return points[metrics.conditional_rows(condition(points), CONDITION)]
 
-    designs = six_modes(DATA_ROWS, _stream("data"))
+    options = {"conditions": ["condition"], "condition": CONDITION}
+    problem = _problem("conditional", six_modes, condition, ["condition"], options)
+    return replace(problem, unseen=unseen)
+
+
+def _problem(
+    name: str,
+    draw: Callable[[int, np.random.Generator], Floats],
+    label: Callable[[Floats], Floats],
+    label_names: list[str],
+    options: dict[str, Any],
+) -> Problem:
+    columns = pd.Index([*COORDINATES, *label_names])
     return Problem(
-        name="conditional",
-        designs=designs,
-        unseen=unseen,
-        describe=describe,
-        data=describe(designs),
-        options=_options(conditions=["condition"], condition=CONDITION),
+        name=name,
+        designs=draw(DATA_ROWS, _stream("data")),
+        unseen=lambda seed: draw(DESIGNS, _stream("unseen", seed)),
+        describe=lambda it: pd.DataFrame(np.column_stack([it, label(it)]), columns=columns),
+        options=options | {"standardise": True, "bandwidth": BANDWIDTH},
     )
-
-
-_options = partial(dict, standardise=True, bandwidth=BANDWIDTH)
-
-
-def _table(rows: Floats, labels: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=pd.Index([*COORDINATES, *labels]))
 
 
 def _stream(purpose: str, seed: int = 0) -> np.random.Generator:

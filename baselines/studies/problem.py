@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -34,8 +35,6 @@ class Problem:
     """For a seed, the designs of a model that has learnt the data perfectly."""
     describe: Callable[[Floats], pd.DataFrame]
     """Designs as a table, with their objectives, constraints or conditions."""
-    data: pd.DataFrame
-    """The training rows as such a table."""
     options: Mapping[str, Any]
     """For `metrics.report`."""
     guide: Guide | None = None
@@ -44,3 +43,7 @@ class Problem:
     annealed: bool = False
     digest: str = ""
     """Names whatever training depends on that is not in the code."""
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        return self.describe(self.designs)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...schemas.markdown import markdown_table
 from ...scoring import metrics
 from ...scoring.metrics.reporting.results import CONDITIONAL
 from .catalogue import Row, Study
@@ -44,8 +45,7 @@ class StudyResult:
         has_figures = any(row.published for row in study.rows)
         models = [*study.models, UNSEEN]
         paper = [f"Paper: {', '.join(study.compared)}"] if has_figures else []
-        lines = [["Metric", *models, *paper, "Paper's best", "Seeds that agree"]]
-        lines.append(["---"] * len(lines[0]))
+        header, lines = ["Metric", *models, *paper, "Paper's best", "Seeds that agree"], []
         for row in study.rows:
             cells = [f"{row.label} {'↑' if row.better == 'higher' else '↓'}"]
             by_model = self.scores.loc[row.label].T
@@ -54,9 +54,8 @@ class StudyResult:
                 cells.append(", ".join(f"{figure:.3f}" for figure in row.published))
             agreeing = f"{self.agreeing_seeds(row)} of {seeds}" if row.winners else ""
             lines.append([*cells, ", ".join(row.winners), agreeing])
-        table = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
         method = f"Mean ± standard deviation over seeds. Seeds: {seeds}. Steps: {self.steps:,}."
-        return f"### {study.title}\n\n{table}\n{method}\n"
+        return f"### {study.title}\n\n{markdown_table(header, lines)}\n\n{method}\n"
 
 
 def measure(study: Study, problem: Problem, samples: Samples) -> pd.DataFrame:
