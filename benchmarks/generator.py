@@ -26,6 +26,7 @@ from bikeforge.schemas.design_files import read_designs
 from bikeforge.schemas.encoding import to_one_hot
 from bikeforge.schemas.sources import real_designs, source_folder
 from bikeforge.scoring.corrected.similarity import SimilaritySpace
+from bikeforge.scoring.realism import realism
 
 DESIGNS = 10_000
 TIMED_RANGE = 1_000
@@ -98,6 +99,8 @@ def main(sources: str, folder: Path, baseline: Path | None, sheet: Path | None) 
     print(f"Sampling: {cpu_ms:.3f} CPU ms a design, in ranges of {TIMED_RANGE:,} (<= 0.25)")
     print(f"Accepted {DESIGNS / candidates:.1%}; rejected: {listed(rejections, candidates)}")
     print(f"Training designs fail first: {listed(real_rejections, len(train))}")
+    for name, scores in realism(generated, train, test).items():
+        print(f"2,000 of the {name}: MMD {scores['mmd']:.4f}, told apart {scores['accuracy']:.0%}")
     if sheet:
         save_sheet(generated, train, sheet)
 
