@@ -22,6 +22,11 @@ def save_model(
     folder: Path, weights: Mapping[str, ArrayLike], config: Mapping[str, Any], card: str
 ) -> None:
     """Write one model. `weights` may be the state dict of a module on the CPU."""
+    try:
+        if any((folder / name).exists() for name in (CARD_FILE, CONFIG_FILE)):
+            read_config(folder)
+    except BikeforgeError as error:
+        raise BikeforgeError(f"Saving would replace files that are no model's: {error}") from error
     arrays = {name: np.asarray(value, order="C") for name, value in weights.items()}
     write_file(folder / WEIGHTS_FILE, safetensors.numpy.save(arrays))
     versioned = {"format_version": FORMAT_VERSION, **config}
@@ -33,7 +38,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     try:
         config = json.loads((folder / CONFIG_FILE).read_bytes())
         version = config["format_version"]
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise BikeforgeError(f"{folder} holds no readable model: {error}") from error
     if version > FORMAT_VERSION:
         raise BikeforgeError(

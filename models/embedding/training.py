@@ -149,18 +149,16 @@ def _train(model: EmbeddingSurrogate, batches: Iterator[tuple[Tensor, Tensor]], 
     device = model.centre.device
     half = fastest_accurate_dtype(device) == torch.bfloat16
     optimiser = torch.optim.AdamW(
-        model.parameters(), 3e-3, (0.9, 0.98), weight_decay=0.05, fused=True
+        model.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (0.03 * steps + 1), 1 - step / steps)
-    )
-    for inputs, offsets in islice(batches, steps):
+    for step, (inputs, offsets) in enumerate(islice(batches, steps)):
+        share = min((step + 1) / (0.03 * steps + 1), 1 - step / steps)  # warm up, then decay
+        optimiser.param_groups[0]["lr"] = 3e-3 * share
         with torch.autocast(device.type, torch.bfloat16, enabled=half):
             predicted = model.offset(inputs)
         optimiser.zero_grad()
         functional.mse_loss(predicted.float(), offsets).backward()
         optimiser.step()
-        schedule.step()
     model.eval().requires_grad_(False)
 
 

@@ -35,6 +35,19 @@ def catalogue(road_bike):
     ]
 
 
+@pytest.fixture
+def brief_fits(monkeypatch):
+    """For tests that do not judge the designs."""
+    sizes = {
+        "examples.EXAMPLES": 1_000,
+        "calibration.EXAMPLES": 1_000,
+        "calibration.CANDIDATES": 2_000,
+        "fitting.TRIAL_DESIGNS": 500,
+    }
+    for name, size in sizes.items():
+        monkeypatch.setattr(f"bikeforge.models.generator.{name}", size)
+
+
 def test_a_users_table_gives_designs_like_its_own(catalogue, tmp_path):
     fitted = fit_generator(table(catalogue), epochs=1)
     fitted.save(tmp_path)
@@ -52,7 +65,7 @@ def test_a_users_table_gives_designs_like_its_own(catalogue, tmp_path):
     assert np.isin(real["Wall thickness Top tube"], stored).mean() < 0.25
 
 
-def test_a_seed_repeats_a_fit_whatever_the_global_state(catalogue, tmp_path):
+def test_a_seed_repeats_a_fit_whatever_the_global_state(catalogue, brief_fits, tmp_path):
     original_threads = torch.get_num_threads()
     for threads in (1, 2):
         torch.set_num_threads(threads)
@@ -104,7 +117,7 @@ def test_unusable_tables_are_refused_with_the_cause(catalogue):
             fit_generator(designs)
 
 
-def test_a_table_that_can_only_be_copied_is_refused(road_bike):
+def test_a_table_that_can_only_be_copied_is_refused(road_bike, brief_fits):
     flags = [name for name, value in road_bike.items() if isinstance(value, bool)]
     choices = np.random.default_rng(0).random((80, len(flags))) < 0.5
     designs = [road_bike | dict(zip(flags, row, strict=True)) for row in choices.tolist()]

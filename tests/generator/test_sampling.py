@@ -34,8 +34,13 @@ def generator():
 
 
 @pytest.fixture(scope="module")
-def designs(generator):
-    return generator.designs(0, 0, 10_000)[0]
+def sample(generator):
+    return generator.designs(0, 0, 10_000)
+
+
+@pytest.fixture(scope="module")
+def designs(sample):
+    return sample[0]
 
 
 def test_designs_are_typed_finite_and_buildable(designs):
@@ -64,8 +69,8 @@ def test_splitting_a_range_changes_neither_designs_nor_counts(generator, seed, c
     assert sum((counts for _, counts in parts), Counter()) == rejections
 
 
-def test_rejections_are_counted_by_reason(generator):
-    _, rejections = generator.designs(0, 0, 10_000)
+def test_rejections_are_counted_by_reason(generator, sample):
+    _, rejections = sample
     assert {"wall_too_thick", "seat_tube_in_wheel", "seat_post_too_short"} <= set(rejections)
     accepted = 10_000 / (10_000 + rejections.total())
     assert accepted == generator.record["scores"]["accepted_share"]
@@ -121,13 +126,24 @@ def test_saving_a_loaded_generator_gives_the_same_files(generator, tmp_path):
     assert (tmp_path / "README.md").read_text() == (FOLDER / "README.md").read_text()
 
 
+@pytest.mark.parametrize("name", ["README.md", "config.json"])
+def test_saving_replaces_a_model_but_not_a_users_file(name, generator, tmp_path):
+    for _ in range(2):
+        generator.save(tmp_path / "model")
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(BikeforgeError, match="would replace"):
+        generator.save(tmp_path)
+    assert (tmp_path / name).read_text() == "{}" and len(list(tmp_path.iterdir())) == 2
+
+
 @pytest.mark.parametrize("request_", [(-1, 0, 5), (0, -1, 5), (0, 6, 5)])
 def test_impossible_requests_are_refused(generator, request_):
     with pytest.raises(BikeforgeError, match=r"seed|start"):
         generator.designs(*request_)
 
 
-def test_a_generator_that_accepts_nothing_says_why(generator):
+def test_a_generator_that_accepts_nothing_says_why(generator, monkeypatch):
+    monkeypatch.setattr("bikeforge.models.generator.generator.MAX_DRAWS", 3)
     ranges = generator.decoder.ranges.copy()
     ranges[0] = 1, 2
     hopeless = replace(generator, decoder=replace(generator.decoder, ranges=ranges))
