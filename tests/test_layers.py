@@ -1,6 +1,7 @@
 """A folder imports only from the rows below it, and only flows/ knows Prefect and its cluster."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,22 @@ def test_imports_point_downwards(depth, folder):
         for module in imported_modules(file):
             assert module[0] != "bikeforge" or module[1] in allowed, (file, module)
             assert module[0] not in ("prefect", "distributed") or folder == "flows", (file, module)
+
+
+def test_no_modules_import_each_other():
+    """Also through others, or inside a function."""
+    files = {
+        ("bikeforge", *file.relative_to(ROOT).with_suffix("").parts): file
+        for folder in set().union(*ROWS)
+        for file in (ROOT / folder).rglob("*.py")
+    }
+
+    def home(name):
+        """The module that a dotted name is, or is defined in."""
+        candidates = (tuple(name), (*name, "__init__"), tuple(name[:-1]), (*name[:-1], "__init__"))
+        return next(filter(files.__contains__, candidates), None)
+
+    graph = {
+        module: set(map(home, imported_modules(file))) - {None} for module, file in files.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) == len(files)
