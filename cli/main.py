@@ -25,8 +25,11 @@ class Bikeforge(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
-        except (BikeforgeError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+        except FileNotFoundError as error:
+            cause = f"{error.filename} does not exist." if error.filename else str(error)
+            raise click.ClickException(cause) from error
+        except (BikeforgeError, OSError, MemoryError) as error:
+            raise click.ClickException(str(error) or "There is not enough memory.") from error
         except Exception as error:
             # pydantic turns Ctrl-C into an error of its own, and may keep only the name.
             if KeyboardInterrupt.__name__ in str(error):

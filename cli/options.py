@@ -1,8 +1,12 @@
 """The options that several commands share."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from ..geometry.rider import Rider
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -27,6 +31,25 @@ template_option = click.option(
 )
 device_option = click.option("--device", default="cpu", help="cpu, cuda, cuda:N or auto.")
 PROTOCOL = click.Choice(["conditional", "unconditional"], case_sensitive=False)
+
+
+def split_numbers(text: str, separator: str, count: int, kind: type, option: str) -> tuple:
+    try:
+        numbers = tuple(map(kind, text.lower().split(separator)))
+    except ValueError:
+        numbers = ()
+    if len(numbers) != count:
+        expected = f"{count} numbers with '{separator}' between them"
+        raise click.BadParameter(f"{text!r} is not {expected}.", param_hint=option)
+    return numbers
+
+
+def parse_rider(text: str | None) -> Rider | None:
+    if text is None:
+        return None
+    from ..geometry.rider import Rider
+
+    return Rider(*(() if text == "average" else split_numbers(text, ",", 6, float, "--rider")))
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:

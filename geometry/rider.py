@@ -3,6 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..schemas.errors import BikeforgeError
+from ..schemas.units import WRONG_UNITS_MM
 from .arrays import Array, Columns, Point, at_least, namespace
 from .frame import CRANK_LENGTH_MM, Frame, bar_centre, saddle_point
 
@@ -14,6 +18,7 @@ FOOT_SHARE_OF_HEIGHT = 0.08
 # From the bar's clamp, by `Handlebar style`: the brake hoods, the flat bar's grip, the horns.
 GRIP_OFFSETS = (Point(105.0, 30.0), Point(-12.0, 17.0), Point(110.0, 26.0))
 
+SHORTEST_LIMB_MM, LONGEST_LIMB_MM = 100.0, 1500.0
 USE_CASES = ("road", "mtb", "commute")
 # The ideal angle for each use case, and how far from it is as good.
 KNEE_TARGETS_DEG, KNEE_TOLERANCE_DEG = (37.5, 37.5, 37.5), 10.0
@@ -31,6 +36,20 @@ class Rider:
     torso_length_mm: Array = 525.0
     neck_and_head_length_mm: Array = 305.0
     torso_width_mm: Array = 341.0
+
+    def check(self) -> None:
+        """Refuse lengths that no person has."""
+        rows = np.column_stack(np.broadcast_arrays(*vars(self).values()))
+        human = (rows >= SHORTEST_LIMB_MM) & (rows <= LONGEST_LIMB_MM)
+        if not human.all():
+            row, column = np.argwhere(~human)[0]
+            height_mm = Rider(*rows[row]).height_mm
+            units = [name for name, mm in WRONG_UNITS_MM.items() if 900 < height_mm * mm < 2250]
+            raise BikeforgeError(
+                f"Rider {row + 1} has {list(vars(self))[column]} = {rows[row, column]:g}"
+                f"{', which seems to be in ' * bool(units)}{' or '.join(units)}. Lengths are in "
+                f"millimetres, from {SHORTEST_LIMB_MM:g} to {LONGEST_LIMB_MM:g}."
+            )
 
     @property
     def height_mm(self) -> Array:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from ..geometry.rider import Rider
 from ..schemas.errors import BikeforgeError
-from ..schemas.outputs import draft_of
+from ..schemas.outputs import OutputFolder, check_output, write_file
 from .bikecad.document import Document, complete_document, read_document, read_template
 from .bikecad.omissions import not_drawn
 from .bikecad.writing import design_to_xml
-from .inputs import Item, Report, expand, is_document, read_design, read_items
+from .inputs import Item, Report, design_chunks, expand, is_document, read_design, read_items
 from .raster.rasterisers import DEFAULT_RASTERISER, svg_to_png
 from .svg.drawing import DEFAULT_SIZE, check_size, xml_to_svg
 
@@ -38,6 +38,8 @@ def render_files(
     if chosen not in PICTURE_FORMATS or named_format not in (None, chosen):
         raise BikeforgeError(f"cannot write {chosen} to {to}")
     check_size(size)
+    if rider:
+        rider.check()
 
     def picture(item: Item) -> bytes:
         xml = item.content if isinstance(item.content, bytes) else design_to_xml(item.content)
@@ -46,7 +48,7 @@ def render_files(
             report.note(item.source, "not drawn", not_drawn(Document(xml)))
         return svg.encode() if chosen == "svg" else svg_to_png(svg, rasteriser)
 
-    _write_each(expand(paths), to, chosen, picture, report)
+    _write_each(_inputs(paths), to, chosen, picture, report)
     return report
 
 
@@ -62,11 +64,12 @@ def convert_files(
 
     Those are laid over `template`, or else the public template, which is taken from `sources`.
     """
-    from ..schemas.tables.reading import TABLE_SUFFIXES
+    from ..schemas.tables.writing import WRITTEN_SUFFIXES
 
-    inputs, to, report = expand(paths), Path(to), report or Report()
-    table_formats = tuple(suffix.lstrip(".") for suffix in TABLE_SUFFIXES)
+    inputs, to, report = _inputs(paths), Path(to), report or Report()
+    table_formats = tuple(suffix.lstrip(".") for suffix in WRITTEN_SUFFIXES)
     if _format_of(to, ("bcad", *table_formats)) in table_formats:
+        check_output(to, [*inputs, template])
         _write_table(inputs, to, report)
         return report
     template = Path(template) if template else _public_template(sources)
@@ -81,6 +84,13 @@ def convert_files(
 
     _write_each(inputs, to, "bcad", document, report, keep=[template])
     return report
+
+
+def _inputs(paths: Iterable[str | Path]) -> list[Path]:
+    inputs = expand(paths)
+    if inputs and not any(path.exists() for path in inputs):
+        raise BikeforgeError(f"{inputs[0]} does not exist.")
+    return inputs
 
 
 def _public_template(sources: str | Path) -> Path:
@@ -113,25 +123,24 @@ def _write_each(
     report: Report,
     keep: Iterable[Path] = (),
 ) -> None:
-    protected = {path.resolve() for path in (*inputs, *keep)}
-    items = read_items(inputs, report)
     if to.suffix.lower() == f".{suffix}" and not to.is_dir():
-        first = [*islice(items, 2)]
+        check_output(to, [*inputs, *keep])
+        first = [*islice(read_items(inputs, report), 2)]
         if len(first) > 1:
             raise BikeforgeError(f"{to} holds one bike, and there are more: give a folder")
-        targets = [(item, to) for item in first]
+        targets, write = [(item, to) for item in first], write_file
     else:
-        to.mkdir(parents=True, exist_ok=True)
-        targets = _in_folder(items, to, suffix)
-    for item, path in targets:
+        folder = OutputFolder(to, [*inputs, *keep])
+        names = (name for _, name in _named(read_items(inputs, Report()), suffix))
+        folder.check(names if to.exists() else islice(names, 1))
+        targets, write = _named(read_items(inputs, report), suffix), folder.write
+    for item, target in targets:
         with report.attempt(item.source):
-            if path.resolve() in protected:
-                raise BikeforgeError(f"{path} is an input, and would be overwritten")
-            _write_whole(path, make(item))
+            write(target, make(item))
             report.written += 1
 
 
-def _in_folder(items: Iterable[Item], folder: Path, suffix: str) -> Iterator[tuple[Item, Path]]:
+def _named(items: Iterable[Item], suffix: str) -> Iterator[tuple[Item, str]]:
     """Inputs with the same name are numbered, so that none replaces another."""
     copies: dict[str, int] = {}
     for item in items:
@@ -140,23 +149,16 @@ def _in_folder(items: Iterable[Item], folder: Path, suffix: str) -> Iterator[tup
             copies[key] += 1
             stem = f"{item.stem}_{copies[key]}"
         copies[stem.casefold()] = 1
-        yield item, folder / f"{stem}.{suffix}"
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    with draft_of(path) as draft:
-        draft.write_bytes(content)
+        yield item, f"{stem}.{suffix}"
 
 
 def _write_table(inputs: list[Path], to: Path, report: Report) -> None:
     import pandas as pd
     import pyarrow as pa
 
-    from ..schemas.encoding import to_one_hot
+    from ..schemas.design_files import other_columns
+    from ..schemas.encoding import from_one_hot, to_one_hot
     from ..schemas.tables.writing import write_chunks
-
-    if to.resolve() in {path.resolve() for path in inputs}:
-        raise BikeforgeError(f"{to} is an input, and would be overwritten")
 
     def rows(designs: pa.Table, others: pa.Table) -> pa.Table | pd.DataFrame:
         report.written += len(designs)
@@ -165,32 +167,40 @@ def _write_table(inputs: list[Path], to: Path, report: Report) -> None:
         fields = [*others.schema, *designs.schema]
         return pa.table([*others.columns, *designs.columns], schema=pa.schema(fields))
 
-    one_table = len(inputs) == 1 and not is_document(inputs[0])
-    chunks = _table_chunks(inputs[0]) if one_table else _chunks_by_file(inputs, report)
+    if len(inputs) == 1 and not is_document(inputs[0]):
+        chunks = ((from_one_hot(m), other_columns(it)) for it, m in design_chunks(inputs[0]))
+    else:
+        chunks = _chunks_by_file(inputs, report)
     if first := [*islice(chunks, 1)]:
         write_chunks((rows(*chunk) for chunk in chain(first, chunks)), to)
 
 
 def _chunks_by_file(inputs: list[Path], report: Report) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """The designs of each good file, with a column that names it."""
+    """The designs of each good file, with a column that names it, and any tables' ids."""
     import pyarrow as pa
 
-    from ..schemas.encoding import DESIGN_SCHEMA
+    from ..schemas.design_files import column_key, other_columns
+    from ..schemas.encoding import DESIGN_SCHEMA, from_one_hot
 
+    def id_names(others: pa.Table) -> list[str]:
+        return [name for name in others.column_names if column_key(name) == "id"][:1]
+
+    has_ids = False
+    for path in inputs:
+        with Report().attempt(path):
+            if not has_ids and not is_document(path):
+                has_ids = bool(id_names(other_columns(next(design_chunks(path))[0])))
     for path in inputs:
         with report.attempt(path):
             if is_document(path):
                 design = read_design(path, read_document(path), report)
                 designs = pa.Table.from_pylist([design], DESIGN_SCHEMA)
+                others = pa.table({"id": [path.stem]})
             else:
-                pieces, others = zip(*_table_chunks(path), strict=True)
-                report.note(path, "columns left out", others[0].column_names)
-                designs = pa.concat_tables(pieces)
-            yield designs, pa.table({"file": [str(path)] * len(designs)})
-
-
-def _table_chunks(path: Path) -> Iterator[tuple[pa.Table, pa.Table]]:
-    from ..schemas.design_files import other_columns, read_design_chunks
-    from ..schemas.encoding import from_one_hot
-
-    return ((from_one_hot(m), other_columns(piece)) for piece, m in read_design_chunks(path))
+                pieces = [(from_one_hot(m), other_columns(it)) for it, m in design_chunks(path)]
+                designs, others = map(pa.concat_tables, zip(*pieces, strict=True))
+            names = id_names(others)
+            report.note(path, "columns left out", others.drop_columns(names).column_names)
+            labels = {"file": [str(path)] * len(designs)}
+            ids = (others[names[0]] if names else pa.nulls(len(designs))).cast(pa.string())
+            yield designs, pa.table(labels | {"id": ids} if has_ids else labels)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..schemas.errors import BikeforgeError
-from ..schemas.folders import files_in
-from ..schemas.manifest import is_dataset
+from ..schemas.folders import DOCUMENT_SUFFIXES, documents_in
 from .bikecad.document import Document, read_document
 from .bikecad.omissions import assumed, not_in_parameters
 from .bikecad.reading import xml_to_design
@@ -18,7 +17,6 @@ from .bikecad.reading import xml_to_design
 if TYPE_CHECKING:
     from ..schemas.design_files import Piece
 
-DOCUMENT_SUFFIXES = (".bcad", ".xml")
 PIECE_FILES = 1000
 
 log = logging.getLogger(__name__)
@@ -61,7 +59,7 @@ class Item(NamedTuple):
 
 def expand(paths: Iterable[str | Path]) -> list[Path]:
     """A folder of `.bcad` files stands for those files; any other is a dataset, or shards."""
-    return [file for path in map(Path, paths) for file in _documents_in(path) or [path]]
+    return [file for path in map(Path, paths) for file in documents_in(path) or [path]]
 
 
 def is_document(path: Path) -> bool:
@@ -113,10 +111,6 @@ def read_items(paths: list[Path], report: Report) -> Iterator[Item]:
                 yield Item(str(path), path.stem, read_document(path))
             else:
                 yield from _rows(path)
-
-
-def _documents_in(path: Path) -> list[Path]:
-    return files_in(path, DOCUMENT_SUFFIXES) if path.is_dir() and not is_dataset(path) else []
 
 
 def _rows(path: Path) -> Iterator[Item]:

@@ -10,7 +10,7 @@ _SIZE_NAMES = ("Wheel diameter rear", "CS textfield", "Stack", "DT Length", "Sad
 _SIZES = [ONE_HOT_NAMES.index(name) for name in _SIZE_NAMES]
 _ANGLES = [ONE_HOT_NAMES.index(name) for name in ("Head angle", "Seat angle")]
 _COLOURS = [ONE_HOT_NAMES.index(name) for name in COLOUR_NAMES]
-_UNITS_MM = {"metres": 1000.0, "centimetres": 10.0, "inches": 25.4}
+WRONG_UNITS_MM = {"metres": 1000.0, "centimetres": 10.0, "inches": 25.4}
 
 
 def check_units(one_hot: NDArray[np.float64]) -> None:
@@ -22,12 +22,12 @@ def check_units(one_hot: NDArray[np.float64]) -> None:
         return _within(sizes_mm, 250, 1100) & (sizes_mm[:, 0] > sizes_mm[:, 1])
 
     sound = bikes(1.0)
-    counts = {unit: bikes(unit_mm).sum() for unit, unit_mm in _UNITS_MM.items()}
+    counts = {unit: bikes(unit_mm).sum() for unit, unit_mm in WRONG_UNITS_MM.items()}
     unit = max(counts, key=counts.__getitem__)
     if counts[unit] > (sizes > 0).all(1).sum() / 2:
         raise BikeforgeError(
             f"The lengths seem to be in {unit}: 'Stack' is about "
-            f"{np.median(sizes[bikes(_UNITS_MM[unit]), 2]):.3g}. Give them in millimetres."
+            f"{np.median(sizes[bikes(WRONG_UNITS_MM[unit]), 2]):.3g}. Give them in millimetres."
         )
     if _within(one_hot[sound][:, _ANGLES], 0.7, 1.7).sum() > sound.sum() / 2:
         raise BikeforgeError("The angles seem to be in radians. Give them in degrees.")

@@ -18,7 +18,6 @@ from ..schemas.errors import BikeforgeError
 from ..schemas.tables.writing import write_table
 
 RIDER_COLUMNS = tuple(field.name for field in fields(Rider))
-SHORTEST_LIMB_MM, LONGEST_LIMB_MM = 100.0, 1500.0
 _USE_CASE_INDICES = {
     name: index for index, use_case in enumerate(USE_CASES) for name in (use_case, str(index))
 }
@@ -141,13 +140,7 @@ def _rider_rows(rider: Any) -> NDArray[np.float64]:
         raise BikeforgeError(
             f"A rider is six lengths ({', '.join(RIDER_COLUMNS)}), not {rows.shape[1]}."
         )
-    human = (rows >= SHORTEST_LIMB_MM) & (rows <= LONGEST_LIMB_MM)
-    if not human.all():
-        row, column = np.argwhere(~human)[0]
-        raise BikeforgeError(
-            f"Rider {row + 1} has {RIDER_COLUMNS[column]} = {rows[row, column]:g}. Lengths are in "
-            f"millimetres, from {SHORTEST_LIMB_MM:g} to {LONGEST_LIMB_MM:g}."
-        )
+    Rider(*rows.T).check()
     return rows
 
 

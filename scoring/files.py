@@ -2,21 +2,36 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ..schemas.design_files import column_key, read_design_chunks
+from ..renderers.inputs import design_chunks
+from ..schemas.design_files import column_key, design_ids
 from ..schemas.errors import BikeforgeError
+from ..schemas.parameters import NAMES
 from ..schemas.tables.reading import read_table
 from .conditions import RIDER_COLUMNS, Conditions
 from .corrected.evaluator import Evaluator
 from .corrected.protocol import CONDITION_COLUMN, condition_labels
 
+_OTHER_KEYS = ("usecase", "prompt", "image", "embedding")
+_LIMB = r"(upper|lower)leg|armlen|torso|neckandhead"
+_BODY = (
+    rf"{_LIMB}|rider|inseam|thigh|stature|^(leg|arm|shin|neck|(body)?height)(length)?(mm|c?m|in)?$"
+)
+_UNITS = {"cm": "centimetres", "m": "metres", "in": "inches"}
+
 
 def evaluate_file(
-    path: Path, evaluator: Evaluator, conditions: Conditions, labels: Any = None
+    path: Path,
+    evaluator: Evaluator,
+    conditions: Conditions,
+    labels: Any = None,
+    *,
+    default_rider: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Each design's `id`, its 25 criteria and `valid`, in bounded memory.
 
@@ -25,7 +40,12 @@ def evaluate_file(
     """
     start = 0
     in_order = False
-    for table, one_hot in read_design_chunks(path):
+    for table, one_hot in design_chunks(path):
+        if default_rider and (limbs := [it for it in table if re.search(_LIMB, column_key(it))]):
+            raise BikeforgeError(
+                f"{path} has a rider's column, {limbs[0]!r}. Give the file as --conditions too, "
+                "or give --rider."
+            )
         stop, wanted = start + len(table), condition_labels(table)
         if labels is not None and wanted is not None:
             chosen = conditions[_positions(wanted, pd.Index(labels), start)]
@@ -36,8 +56,7 @@ def evaluate_file(
         else:
             chosen = conditions
         criteria = evaluator(one_hot, chosen).to_pandas()
-        ids = next((c for name, c in table.items() if column_key(name) == "id"), table.index)
-        criteria.insert(0, "id", ids.to_numpy(str if ids.dtype == object else None))
+        criteria.insert(0, "id", design_ids(table).array)
         yield criteria
         start = stop
     if in_order and start < len(conditions):
@@ -46,12 +65,19 @@ def evaluate_file(
 
 def read_conditions(path: Path) -> tuple[dict[str, Any], Any]:
     """The arguments of `Conditions` that a table gives, and any `condition` column."""
-    table = read_table(path).rename(columns=column_key)
+    table = read_table(path)
     given: dict[str, Any] = {}
-    rider = [column_key(name) for name in RIDER_COLUMNS]
-    if any(name.removesuffix("mm") in table or name in table for name in rider):
-        riders = table.rename(columns=dict(zip(rider, RIDER_COLUMNS, strict=True)))
+    if (riders := _riders(table, path)) is not None:
         given["rider"] = riders
+    keys = [column_key(name) for name in table]
+    for key in _OTHER_KEYS:
+        if keys.count(key) > 1:
+            raise BikeforgeError(f"{path} has the column {table.columns[keys.index(key)]!r} twice.")
+        words = [it for it in keys if not it[-1:].isdecimal()]
+        if key not in keys and (alike := get_close_matches(key, words, 1, cutoff=0.85)):
+            name = table.columns[keys.index(alike[0])]
+            raise BikeforgeError(f"{path} has a column {name!r}. Is it meant to be {key!r}?")
+    table.columns = keys
     if "usecase" in table:
         given["use_case"] = table["usecase"]
     if "prompt" in table:
@@ -68,6 +94,29 @@ def read_conditions(path: Path) -> tuple[dict[str, Any], Any]:
             "prompt, image, or embedding_0 onwards."
         )
     return given, condition_labels(table)
+
+
+def _riders(table: pd.DataFrame, path: Path) -> pd.DataFrame | None:
+    """The six lengths, or None if no column looks like a rider's."""
+
+    def limb(name: object) -> str:
+        return re.sub(r"^rider|length|mm$", "", column_key(name))
+
+    found = {it: [name for name in table if limb(name) == limb(it)] for it in RIDER_COLUMNS}
+    if all(len(names) == 1 for names in found.values()):
+        return table[[names[0] for names in found.values()]].set_axis(RIDER_COLUMNS, axis=1)
+    alike = [it for it in table if it not in NAMES and re.search(_BODY, column_key(it))]
+    if not alike:
+        return None
+    wrong, names = next((it, names) for it, names in found.items() if len(names) != 1)
+    fault = f"it has {len(names) or 'no'} column{'s' * bool(names)} for {wrong!r}"
+    for name in alike:
+        if unit := _UNITS.get(re.findall(r"[a-z]+", str(name).lower())[-1]):
+            fault = f"{name!r} is in {unit}"
+    raise BikeforgeError(
+        f"{path} seems to describe riders, but {fault}. Give six columns in millimetres: "
+        f"{', '.join(RIDER_COLUMNS)}."
+    )
 
 
 def _positions(wanted: Any, labels: pd.Index, rows_before: int) -> Any:

@@ -23,6 +23,13 @@ def conditions(
     to: Path, protocol: str, training: int | None, seed: int, sources: str, models: Path | None
 ) -> None:
     """Export the riders, use cases and target embeddings that `score` tests designs against."""
+    from ...schemas.sources.files import SHA256, TABLES_SUBFOLDER
+    from ...schemas.tables.writing import check_table_output
+
+    check_table_output(
+        to, [Path(sources, at, it) for at in ("", TABLES_SUBFOLDER) for it in SHA256]
+    )
+
     from ...scoring import Benchmark
 
     benchmark = Benchmark(sources, models)

@@ -1,16 +1,11 @@
 """`bikeforge evaluate`."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from ..options import (
-    EXISTING_FILE,
-    NEW_FILE,
-    device_option,
-    models_option,
-    refuse_overwriting,
-)
+from ..options import EXISTING_FILE, NEW_FILE, device_option, models_option, parse_rider
 
 
 @click.command()
@@ -39,20 +34,22 @@ def evaluate(
     models: Path | None,
     device: str,
 ) -> None:
-    """Compute the 25 criteria of each design in FILE."""
-    from ...schemas.tables.writing import write_chunks
+    """Compute the criteria of each design in FILE: a table, shards, a dataset or .bcad files."""
+    from ...schemas.tables.writing import check_table_output, print_chunks, write_chunks
+
+    if to:
+        check_table_output(to, [file, conditions, image])
+    options = {"rider": parse_rider(rider), "use_case": use_case, "prompt": prompt, "image": image}
+
     from ...scoring import Conditions, Evaluator
     from ...scoring.files import evaluate_file, read_conditions
 
-    refuse_overwriting(to, file, conditions)
     given, labels = read_conditions(conditions) if conditions else ({}, None)
-    lengths = rider and rider.split(",")
-    options = {"rider": lengths, "use_case": use_case, "prompt": prompt, "image": image}
     given |= {name: value for name, value in options.items() if value is not None}
-    chunks = evaluate_file(file, Evaluator(models, device), Conditions(**given), labels)
+    chosen, evaluator = Conditions(**given), Evaluator(models, device)
+    chunks = evaluate_file(file, evaluator, chosen, labels, default_rider="rider" not in given)
     if to:
         write_chunks(chunks, to)
         click.echo(f"Wrote {to}", err=True)
-        return
-    for number, chunk in enumerate(chunks):
-        click.echo(chunk.to_csv(index=False, header=not number, float_format="%.6g"), nl=False)
+    else:
+        print_chunks(chunks, sys.stdout, float_format="%.6g")

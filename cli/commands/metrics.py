@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from ...schemas.manifest import is_dataset
+from ...schemas.outputs import check_output
 from ..options import NEW_FILE, models_option, sources_option
 
 SPACE_TABLES = {"parameter": "designs", "performance": "criteria", "clip": "embeddings"}
@@ -72,13 +74,18 @@ def metrics(
 ) -> None:
     """Report the design metrics of each FILE that apply, and say why the others do not.
 
-    FILE is a table of numbers or of bikes, or a published dataset. Several are compared side by
+    FILE is a table of numbers or of bikes, .bcad files, or a dataset. Several are compared side by
     side. Columns that are given no role are the design's parameters.
     """
-    from ...scoring.metrics import compare
-
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise click.BadParameter(f"use one of {', '.join(PLOT_SUFFIXES)}.", param_hint="--plot")
+    if plot:
+        check_output(
+            plot, [*files, *(options[it] for it in ("data", "holdout", "invalid", "front"))]
+        )
+
+    from ...scoring.metrics import compare
+
     if options["maximise"] == ["all"]:
         options["maximise"] = True
     stems = [Path(file).stem for file in files]
@@ -97,11 +104,11 @@ def metrics(
 
 def _open(location: str, sources: str, options: dict[str, Any]) -> Any:
     """The table at a location. A dataset lends `options` its models, to judge the others by."""
-    if location in ("train", "test") and not Path(location, "designs").is_dir():
+    if location in ("train", "test") and not is_dataset(Path(location)):
         from ...schemas.sources import real_designs, source_folder
 
         return real_designs(source_folder(sources), location)
-    if "://" not in location and not Path(location, "designs").is_dir():
+    if "://" not in location and not is_dataset(Path(location)):
         return location
 
     from ...pipeline import load

@@ -5,16 +5,7 @@ from pathlib import Path
 
 import click
 
-
-def _numbers(text: str, separator: str, count: int, kind: type, option: str) -> tuple:
-    try:
-        numbers = tuple(map(kind, text.lower().split(separator)))
-    except ValueError:
-        numbers = ()
-    if len(numbers) != count:
-        expected = f"{count} numbers with '{separator}' between them"
-        raise click.BadParameter(f"{text!r} is not {expected}.", param_hint=option)
-    return numbers
+from ..options import parse_rider, split_numbers
 
 
 @click.command()
@@ -49,16 +40,14 @@ def render(
     rasteriser: str,
 ) -> None:
     """Draw .bcad files or tables of designs."""
-    from ...geometry.rider import Rider
     from ...renderers import Report, render_files
 
-    lengths_mm = () if rider in (None, "average") else _numbers(rider, ",", 6, float, "--rider")
     report = render_files(
         files,
         to,
         picture_format=picture_format,
-        size=_numbers(size, "x", 2, int, "--size"),
-        rider=None if rider is None else Rider(*lengths_mm),
+        size=split_numbers(size, "x", 2, int, "--size"),
+        rider=parse_rider(rider),
         rasteriser=rasteriser,
         report=Report(partial(click.echo, err=True)),
     )

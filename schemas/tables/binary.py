@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..folders import SHARD_SUFFIXES, files_in
+from ..folders import shards_in
 from .layout import INDEX
 
 BLOCK_ROWS = 20_000
@@ -27,43 +27,44 @@ def common_type(kinds: Iterable[pa.DataType]) -> pa.DataType:
 
 def parquet_tables(path: Path) -> Iterator[pa.Table]:
     """Shards may differ in their columns' order and types, and in which they have."""
-    files = [path]
-    if path.is_dir():
-        files = [file for file in files_in(path, SHARD_SUFFIXES) if file.name[0] != "_"]
+    files = shards_in(path) if path.is_dir() else [path]
     if not files:
         raise ValueError("the folder holds no parquet files. Name a file in it.")
     kinds: dict[str, set[pa.DataType]] = {}
-    ranges = []
-    for file in files:
-        try:
-            schema = pq.read_schema(file)
-        except pa.ArrowInvalid as error:
-            raise ValueError(f"{file.name} is not parquet, or is cut short.") from error
-        if len(set(schema.names)) < len(schema):
-            raise ValueError(f"{file.name} has two columns of one name.")
+    indices = []
+    for schema in map(_schema, files):
         for field in schema:
             kinds.setdefault(field.name, set()).add(field.type)
-        # pandas stores an evenly spaced index as three numbers.
-        indices = (schema.pandas_metadata or {}).get("index_columns", [])
-        ranges.append(next((index for index in indices if isinstance(index, dict)), None))
+        indices.append(((schema.pandas_metadata or {}).get("index_columns") or [None])[-1])
     schema = pa.schema({name: common_type(found) for name, found in kinds.items()})
-    has_ids = all(ranges) and any(it["start"] or it["step"] != 1 or it["name"] for it in ranges)
+    # pandas stores an evenly spaced index as a range, and any other as a column.
+    stored = next((it for it in indices if isinstance(it, str) and it in kinds), None)
+    ranges = [it for it in indices if isinstance(it, dict)]
+    has_range = len(ranges) == len(files) and any(it["start"] or it["step"] != 1 for it in ranges)
+    names = [INDEX if name == stored != "condition" else name for name in kinds]
 
-    for file, index in zip(files, ranges, strict=True):
+    for file, index in zip(files, indices, strict=True):
         with pq.ParquetFile(file, pre_buffer=False) as parquet:
             start = 0
             for batch in parquet.iter_batches(BLOCK_ROWS):
-                if not batch.schema.equals(schema):
-                    found = dict(zip(batch.column_names, batch.columns, strict=True))
-                    columns = {name: found.get(name, pa.nulls(len(batch))) for name in kinds}
-                    batch = pa.record_batch(columns).cast(schema)
-                table = pa.table(batch)
-                if has_ids:
+                found = dict(zip(batch.column_names, batch.columns, strict=True))
+                if isinstance(index, dict):
                     ids = index["start"] + index["step"] * np.arange(start, start + len(batch))
-                    name = INDEX if index["name"] in (None, *kinds) else str(index["name"])
-                    table = table.add_column(0, name, [ids])
+                    found[stored or INDEX] = pa.array(ids)
+                columns = [found.get(it.name, pa.nulls(len(batch))).cast(it.type) for it in schema]
+                table = pa.table(columns, names)
+                yield table.append_column(INDEX, found[INDEX]) if has_range else table
                 start += len(batch)
-                yield table
+
+
+def _schema(file: Path) -> pa.Schema:
+    try:
+        schema = pq.read_schema(file)
+    except pa.ArrowInvalid as error:
+        raise ValueError(f"{file.name} is not parquet, or is cut short.") from error
+    if len(set(schema.names)) < len(schema):
+        raise ValueError(f"{file.name} has two columns of one name.")
+    return schema
 
 
 def npy_tables(path: Path) -> Iterator[pa.Table]:

@@ -32,7 +32,7 @@ def text_cells(path: Path) -> Iterator[pa.Table]:
         lines = list(islice(file, SAMPLE_ROWS))
     splits = {mark: list(_split(lines, mark)) for mark in "\t;,"}
     separator = max(splits, key=lambda mark: _full_rows(splits[mark]))
-    last = "".join(lines).strip().rpartition("\n")[2]
+    last = "".join(lines).rstrip().rpartition("\n")[2].strip()
     if _full_rows(splits[separator]) < 2 and re.fullmatch(_SPACED_NUMBERS, last):
         separator = " "
     sample = list(_split(lines, separator))

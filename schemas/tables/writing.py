@@ -3,40 +3,78 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import BikeforgeError
-from ..outputs import draft_of
+from ..outputs import Input, check_output, draft_of
 
 CSV_FORMULA_START = r"[=+\-@]"
 EXCEL_ROWS = 1_048_575
+EXCEL_DIGITS = 15
+
+type Chunk = pa.Table | pd.DataFrame
 
 
-def write_table(table: pa.Table | pd.DataFrame, path: Path | str) -> None:
+def check_table_output(path: Path, inputs: Iterable[Input] = ()) -> None:
+    """Like `check_output`, and the name must be that of a format."""
+    if path.suffix.lower() not in _WRITERS:
+        raise BikeforgeError(f"Cannot write {path}: use one of {', '.join(_WRITERS)}.")
+    check_output(path, inputs)
+
+
+def write_table(table: Chunk, path: Path | str) -> None:
     """Write CSV, TSV, parquet, `.xlsx` or `.npy`. A DataFrame's index is left out."""
     write_chunks([table], path)
 
 
-def write_chunks(chunks: Iterable[pa.Table | pd.DataFrame], path: Path | str) -> None:
+def write_chunks(chunks: Iterable[Chunk], path: Path | str) -> None:
     """Write a table piece by piece. On any error, a file already at `path` is left as it was."""
-    path = Path(path)
-    writer = _WRITERS.get(path.suffix.lower())
-    if writer is None:
-        raise BikeforgeError(f"Cannot write {path}: use one of {', '.join(_WRITERS)}.")
-    tables = (
-        pa.Table.from_pandas(chunk, preserve_index=False)
-        if isinstance(chunk, pd.DataFrame)
-        else chunk
-        for chunk in chunks
-    )
+    check_table_output(path := Path(path))
+    tables = map(_arrow, chunks)
     first = next(tables)
     with draft_of(path) as draft:
-        writer(first.schema, chain([first], tables), draft)
+        _WRITERS[draft.suffix](first.schema, chain([first], tables), draft)
+
+
+def print_chunks(
+    chunks: Iterable[Chunk], file: TextIO, separator: str = ",", float_format: str | None = None
+) -> None:
+    """As CSV. `float_format` leaves the first column whole, since it may hold ids."""
+
+    def guarded(cells: Any) -> Any:
+        if cells.type not in (pa.string(), pa.large_string(), pa.string_view()):
+            return cells
+        return pc.replace_substring_regex(
+            cells.cast(pa.string()), f"^({CSV_FORMULA_START})", r"'\1"
+        )
+
+    for number, table in enumerate(_plain(_arrow(chunk)) for chunk in chunks):
+        names = guarded(pa.array(table.column_names)).to_pylist()
+        rows = pa.table([*map(guarded, table.columns)], names).to_pandas(integer_object_nulls=True)
+        rows = rows.astype({names[0]: object}) if float_format else rows
+        rows.to_csv(file, sep=separator, index=False, header=not number, float_format=float_format)
+
+
+def _arrow(chunk: Chunk) -> pa.Table:
+    if isinstance(chunk, pd.DataFrame):
+        return pa.Table.from_pandas(chunk, preserve_index=False).replace_schema_metadata()
+    return chunk
+
+
+def _plain(table: pa.Table) -> pa.Table:
+    """With text in place of what no cell can hold, such as a list or a time zone."""
+    for position, field in enumerate(table.schema):
+        kind = field.type
+        if pa.types.is_nested(kind) or pa.types.is_binary(kind) or getattr(kind, "tz", None):
+            cells = [None if it is None else str(it) for it in table[position].to_pylist()]
+            table = table.set_column(position, field.name, pa.array(cells, pa.string()))
+    return table
 
 
 def _write_parquet(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) -> None:
@@ -46,13 +84,8 @@ def _write_parquet(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) ->
 
 
 def _write_text(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) -> None:
-    separator = "\t" if path.suffix == ".tsv" else ","
-    formula = f"^({CSV_FORMULA_START})"
-    header = pd.Index(schema.names).str.replace(formula, r"'\1", regex=True).tolist()
     with path.open("w", encoding="utf-8", newline="") as file:
-        for number, table in enumerate(tables):
-            rows = table.to_pandas().replace(formula, r"'\1", regex=True)
-            rows.to_csv(file, sep=separator, index=False, header=False if number else header)
+        print_chunks(tables, file, "\t" if path.suffix == ".tsv" else ",")
 
 
 def _write_sheet(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) -> None:
@@ -61,13 +94,15 @@ def _write_sheet(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) -> N
 
     kept: list[pa.Table] = []
     for table in tables:
-        kept.append(table)
+        kept.append(_plain(table))
         if sum(part.num_rows for part in kept) > EXCEL_ROWS:
             raise BikeforgeError(f"Excel holds at most {EXCEL_ROWS:,} rows. Write parquet or CSV.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
 
     def cell(value: Any) -> Any:
+        if isinstance(value, int) and abs(value) >= 10**EXCEL_DIGITS:
+            value = str(value)
         if not isinstance(value, str):
             return value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
@@ -97,3 +132,4 @@ _WRITERS = {
     ".xlsx": _write_sheet,
     ".npy": _write_npy,
 }
+WRITTEN_SUFFIXES = tuple(_WRITERS)

@@ -3,10 +3,17 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from bikeforge.schemas.design_files import column_key, design_matrix, read_designs, write_designs
+from bikeforge.schemas.design_files import (
+    column_key,
+    design_matrix,
+    other_columns,
+    read_design_chunks,
+    read_designs,
+    write_designs,
+)
 from bikeforge.schemas.encoding import DESIGN_SCHEMA, from_one_hot, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
-from bikeforge.schemas.parameters import NAMES, ONE_HOT_NAMES
+from bikeforge.schemas.parameters import NAMES, ONE_HOT_NAMES, PARAMETERS
 from bikeforge.schemas.tables import reading as tables
 
 
@@ -124,3 +131,86 @@ def test_the_authors_mixed_and_one_hot_files_agree(shared):
     theirs = pd.read_csv(shared / "sources/bike_bench_test.csv", index_col=0)
     assert tuple(theirs) == ONE_HOT_NAMES
     np.testing.assert_allclose(to_one_hot(mixed), theirs.to_numpy(float), rtol=1e-6)
+
+
+def read_others(path):
+    return pa.concat_tables(other_columns(piece) for piece, _ in read_design_chunks(path))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_other_columns_keep_their_values_and_one_type(tmp_path, monkeypatch, designs, suffix):
+    monkeypatch.setattr(tables, "CHUNK_ROWS", 2)
+    others = {
+        "id": ["1.10", "1.1", "=1+1"],
+        "batch": ["12", "13", "0014"],
+        "note": [None, None, "late"],
+        "count": [1317727999020, None, 3],
+        "mass": [1, 2, 2.5],
+    }
+    write_designs(pa.table(others | designs.to_pydict()), tmp_path / f"a{suffix}")
+    assert read_others(tmp_path / f"a{suffix}").equals(pa.table(others))
+
+
+def test_an_array_may_have_named_columns_added(tmp_path, designs):
+    pd.DataFrame(to_one_hot(designs), [7, 8, 5]).assign(condition=2).to_csv(tmp_path / "a.csv")
+    assert read_designs(tmp_path / "a.csv").equals(designs)
+    assert read_others(tmp_path / "a.csv").to_pydict() == {"id": [7, 8, 5], "condition": [2] * 3}
+
+
+def test_a_dataset_is_its_designs(tmp_path, designs):
+    write_designs(designs, tmp_path / "designs/part-00000.parquet")
+    (tmp_path / "manifest.json").write_text("{}")
+    assert read_designs(tmp_path).equals(designs)
+
+
+@pytest.mark.parametrize("empty", ["nan", ""])
+@pytest.mark.parametrize("header", [True, False])
+def test_a_row_of_nan_is_named(tmp_path, designs, empty, header):
+    table = one_hot_frame(designs)
+    table.loc[1] = np.nan
+    table.to_csv(tmp_path / "a.csv", index=False, header=header, na_rep=empty)
+    with pytest.raises(BikeforgeError, match=r"[Rr]ow 2 .* empty or NaN"):
+        read_designs(tmp_path / "a.csv")
+
+
+def test_the_drive_may_be_a_word(designs):
+    table = designs.to_pandas().assign(BELTorCHAIN=["CHAIN", "Belt", "true"])
+    assert from_one_hot(design_matrix(table))["BELTorCHAIN"].to_pylist() == [True, False, True]
+    with pytest.raises(BikeforgeError, match=r"'shaft'; expected one of .*chain, belt"):
+        design_matrix(table.assign(BELTorCHAIN="shaft"))
+
+
+def rescaled(designs, unit, divisor):
+    table = one_hot_frame(designs)
+    names = [it.name for it in PARAMETERS if it.unit == unit or it.name.endswith(unit)]
+    table[names] /= divisor
+    return table
+
+
+@pytest.mark.parametrize(
+    ("unit", "divisor", "named"),
+    [
+        ("mm", 1000, "in metres"),
+        ("mm", 10, "in centimetres"),
+        ("mm", 25.4, "in inches"),
+        ("deg", 57.3, "radians"),
+        ("RGB", 255, "from 0 to 1"),
+    ],
+)
+def test_a_files_wrong_unit_is_named_but_one_odd_row_is_read(
+    tmp_path, designs, unit, divisor, named
+):
+    wrong = rescaled(designs, unit, divisor)
+    assert design_matrix(wrong.to_numpy()).shape == (3, 90)
+    wrong.to_csv(tmp_path / "wrong.csv")
+    with pytest.raises(BikeforgeError, match=named):
+        read_designs(tmp_path / "wrong.csv")
+    pd.concat([wrong[:1], one_hot_frame(designs)]).to_csv(tmp_path / "odd.csv")
+    assert len(read_designs(tmp_path / "odd.csv")) == 4
+
+
+def test_black_bikes_placeholders_and_noise_are_not_a_wrong_unit(tmp_path, designs):
+    noise = np.random.default_rng(0).random((50, 90))
+    for rows in (rescaled(designs, "RGB", np.inf), -np.ones((3, 90)), np.ones((3, 90)), noise):
+        np.save(tmp_path / "a.npy", rows)
+        assert len(read_designs(tmp_path / "a.npy")) == len(rows)

@@ -3,8 +3,10 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+import torch
 
 from bikeforge.schemas.errors import BikeforgeError
+from bikeforge.schemas.tables import cells
 from bikeforge.schemas.tables import reading as tables
 from bikeforge.schemas.tables.reading import read_chunks, read_table
 from bikeforge.schemas.tables.writing import write_chunks, write_table
@@ -125,3 +127,90 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(BikeforgeError, match="bad row"):
         write_chunks(chunks(), tmp_path / "out.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("a.txt", np.savetxt),
+        ("a.txt", lambda path, values: np.savetxt(path, values, "%8.3f")),
+        ("a.txt", lambda path, values: np.savetxt(path, values, header="a b c")),
+        ("a.csv.gz", lambda path, values: pd.DataFrame(values).to_csv(path)),
+        ("a.csv", lambda path, values: pd.DataFrame(values, columns=[1, 2, 3]).to_csv(path)),
+        ("a.npz", np.savez),
+        ("a.pt", lambda path, values: torch.save(torch.tensor(values, requires_grad=True), path)),
+    ],
+)
+def test_arrays_as_programs_save_them(tmp_path, name, save):
+    values = np.arange(12).reshape(4, 3) / 8 - 1
+    save(tmp_path / name, values)
+    np.testing.assert_array_equal(read_table(tmp_path / name), values)
+
+
+def test_a_pickled_object_is_not_loaded(tmp_path):
+    torch.save(CLEAN, tmp_path / "frame.pt")
+    with pytest.raises(BikeforgeError, match="not a plain tensor"):
+        read_table(tmp_path / "frame.pt")
+
+
+def test_a_header_of_numbers_is_never_a_row(tmp_path):
+    rows = "0.5,1,2\n" * 4
+    assert len(read_text(tmp_path, f"1,2,3\n{rows}")) == 4
+    assert len(read_text(tmp_path, f"0,0,0\n{rows}")) == 5
+    with pytest.raises(BikeforgeError, match="names or values"):
+        read_text(tmp_path, f"400,500,600\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("text", "row"), [("x,y\n1,2\n,\n3,4\n", 2), (",\n1.5,2\n", 1), ('x\n1\n2\n""\n3\n', 3)]
+)
+def test_an_empty_row_among_unlabelled_ones_is_named(tmp_path, text, row):
+    with pytest.raises(BikeforgeError, match=f"row {row} .* empty or NaN"):
+        read_text(tmp_path, text)
+
+
+def test_a_ragged_row_far_down_loses_and_repeats_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "BLOCK_BYTES", 64)
+    rows = [f'{number},"a\nb"\n' + "\n" * (number % 7 == 0) for number in range(300)]
+    table = read_text(tmp_path, "Title\n\nx,note\n" + "".join(rows) + "300\n301,c\n")
+    assert table["x"].tolist() == list(range(302))
+
+
+def test_a_hidden_sheet_is_not_the_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        CLEAN.to_excel(book, sheet_name="Data", index=False)
+        CLEAN.assign(z=1).to_excel(book, sheet_name="Old", index=False)
+        book.sheets["Old"].sheet_state = "hidden"
+    pd.testing.assert_frame_equal(read_table(tmp_path / "book.xlsx"), CLEAN)
+
+
+def test_shards_are_read_in_natural_order_whatever_their_columns(tmp_path):
+    for number in range(12):
+        shard = pd.DataFrame({"x": [number], "note": ["late" if number == 11 else None]})
+        shard.iloc[:, :: (-1) ** number].to_parquet(tmp_path / f"part.{number}.parquet")
+    (tmp_path / "._part.0.parquet").write_bytes(b"\0\5")
+    assert read_table(tmp_path).to_dict("list") == {
+        "x": [*range(12)],
+        "note": [None] * 11 + ["late"],
+    }
+    (tmp_path / "part.12.parquet").write_bytes(b"\0\5")
+    with pytest.raises(BikeforgeError, match=r"part\.12\.parquet is not parquet"):
+        read_table(tmp_path)
+
+
+@pytest.mark.parametrize("ids", [pd.RangeIndex(5, 9, 2), pd.Index([9, 4], name="number")])
+def test_pandas_index_stays_the_index(tmp_path, ids):
+    CLEAN.set_axis(ids).to_parquet(tmp_path / "a.parquet")
+    CLEAN.set_axis(list(ids)).to_csv(tmp_path / "once.csv")
+    pd.read_csv(tmp_path / "once.csv").to_csv(tmp_path / "twice.csv")
+    pd.read_csv(tmp_path / "once.csv").to_parquet(tmp_path / "twice.parquet")
+    for file in tmp_path.iterdir():
+        assert read_table(file).to_dict() == CLEAN.set_axis(ids).to_dict()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_long_ids_gaps_and_lists_are_written_whole(tmp_path, suffix):
+    table = pa.table({"id": [10**17 + 1, None], "list": [[1, 2], [3]]})
+    write_table(table, tmp_path / f"a{suffix}")
+    (again,) = read_chunks(tmp_path / f"a{suffix}", carried=lambda names: names)
+    assert pa.table(again).to_pydict() == table.to_pydict() | {"list": ["[1, 2]", "[3]"]}

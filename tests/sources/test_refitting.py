@@ -70,7 +70,8 @@ def test_the_generator_takes_a_users_table_and_then_needs_no_sources(
     options = ("--only", "generator", "--seed", 3)
     assert run(tmp_path / "a", *options, "--sources", "absent", "--fit-on", table).exit_code == 0
     assert run(tmp_path / "b", *options, "--sources", made_up).exit_code == 0
-    assert given == [(20, 3), (80, 3)]
+    assert run(tmp_path / "a", *options, "--sources", made_up).exit_code == 0  # over its own files
+    assert given == [(20, 3), (80, 3), (80, 3)]
 
 
 def test_bad_requests_are_refused_before_any_fit(made_up, tmp_path):

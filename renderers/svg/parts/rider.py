@@ -1,12 +1,8 @@
 """A translucent rider, posed on the joints that the fit is scored with."""
 
-import math
-from dataclasses import asdict
 from itertools import pairwise
 
 from ....geometry.rider import Joints, Rider, joints
-from ....schemas.errors import BikeforgeError
-from ...bikecad.measuring import MAX_LENGTH_MM
 from ..bike import Bike, at
 from ..shapes import Shape, disc, group, heading, tube
 from . import colours
@@ -16,9 +12,7 @@ _TRANSLUCENT = ' opacity="0.58" stroke="none"'
 
 def rider_sides(bike: Bike, rider: Rider) -> tuple[Shape, Shape]:
     """The leg behind the bike, and the rest of the rider in front of it."""
-    for name, length_mm in asdict(rider).items():
-        if not (math.isfinite(length_mm) and 0 < length_mm <= MAX_LENGTH_MM):
-            raise BikeforgeError(f"the rider's {name} is {length_mm:g}, which cannot be drawn")
+    rider.check()
     far, near = joints(bike.contacts, rider, 180), joints(bike.contacts, rider, 0)
     return (
         group(_leg(far), name="rider-far-leg", style=_TRANSLUCENT),

@@ -1,6 +1,6 @@
 """Streams any table as arrays, one for each role that its columns play."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,40 +8,33 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ....renderers.inputs import design_chunks, expand, is_document
 from ....schemas.dataset import embedding_matrix
 from ....schemas.errors import BikeforgeError
-from ....schemas.tables.reading import CHUNK_ROWS, read_chunks
+from ....schemas.manifest import is_dataset
+from ....schemas.tables.layout import index_columns
+from ....schemas.tables.reading import CHUNK_ROWS, read_chunks, regrouped
 from ..inputs import LARGEST, Floats, as_rows
 from .problem import Problem, Table
 
 # Arrays of equal length under "generated" and, if there, "objectives", "constraints", "conditions".
 type Rows = dict[str, np.ndarray]
 
-LEAST_PIECE_ROWS = 8000
-
 
 def frames(table: Table, name: str) -> Iterator[pd.DataFrame]:
     """The table in pieces of bounded size. A column of vectors becomes a column for each entry."""
     if isinstance(table, str | Path):
-        yield from map(_spread, read_chunks(table))
+        designs = is_dataset(Path(table)) or is_document(expand([table])[0])
+        pieces = (piece for piece, _ in design_chunks(table)) if designs else read_chunks(table)
+        yield from map(_spread, pieces)
         return
-    for piece in _joined(table.batches()) if hasattr(table, "batches") else [table]:
+    for piece in (
+        regrouped(map(pa.table, table.batches())) if hasattr(table, "batches") else [table]
+    ):
         if not hasattr(piece, "shape") or not piece.shape:
             piece = as_rows(piece, name)
         for start in range(0, len(piece), CHUNK_ROWS):
             yield _frame(piece[start : start + CHUNK_ROWS], name)
-
-
-def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """Small batches put together, since each piece has a fixed cost."""
-    held, rows = [], 0
-    for batch in batches:
-        held.append(batch)
-        if (rows := rows + len(batch)) >= LEAST_PIECE_ROWS:
-            yield pa.Table.from_batches(held)
-            held, rows = [], 0
-    if held:
-        yield pa.Table.from_batches(held)
 
 
 def _frame(piece: Table, name: str) -> pd.DataFrame:
@@ -164,6 +157,7 @@ def _free_columns(frame: pd.DataFrame, problem: Problem) -> list[str]:
     names = ["id", "index", *problem.ignore, *problem.role_columns]
     present = list(frame.columns)
     taken = {find_column(name, present) for name in names}
+    taken |= {present[position] for position in index_columns(present)}
     free = [column for column in present if column not in taken]
     embedding = [column for column in free if column.startswith("embedding_")]
     return embedding if problem.space == "clip" and embedding else free

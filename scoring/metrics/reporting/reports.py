@@ -125,11 +125,13 @@ class _Study:
         def read() -> Iterator[Rows]:
             count = 0
             for frame in frames(table, name):
+                before, count = count, count + len(frame)
                 if self.bikes:
-                    frame = in_space(frame, self.problem, name, count)
+                    frame = in_space(
+                        frame, self.problem, name, before, isinstance(table, str | Path)
+                    )
                 self.layout = self.layout or Layout.of(frame, self.problem)
-                yield self.layout.split(frame, name, count, is_model)
-                count += len(frame)
+                yield self.layout.split(frame, name, before, is_model)
 
         survey = Survey.of(read, SAMPLE_ROWS if is_model else REFERENCE_ROWS, self.problem.seed)
         if survey.count == 1 and not may_be_one_row:
