@@ -49,7 +49,7 @@ def agrees_with_some_signs(sheet: dict[str, Any]) -> bool:
     return False
 
 
-def verdicts(sheet: dict[str, Any]) -> dict[str, bool]:
+def verdicts(sheet: dict[Any, Any]) -> dict[str, bool]:
     wrong, named = misread(xml_to_design(sheet["xml"]), sheet), uncertain_parameters(sheet["xml"])
     return {
         "within": not wrong,

@@ -1,4 +1,4 @@
-"""CPU time and size of a design's XML, SVG and PNG, beside cairosvg.svg2png.
+"""CPU time and size of a design's XML, SVG, PNG and mask, beside cairosvg.svg2png.
 
 python benchmarks/drawing.py
 """
@@ -15,7 +15,7 @@ from PIL import Image
 
 from bikeforge.models.generator import Generator
 from bikeforge.models.store import SHIPPED_MODELS
-from bikeforge.renderers import design_to_xml, svg_to_png, xml_to_svg
+from bikeforge.renderers import design_to_xml, part_mask, svg_to_png, xml_to_svg
 
 DESIGNS, BASELINE_DESIGNS = 300, 60
 
@@ -43,6 +43,7 @@ def main() -> None:
     xmls, _ = timed("design_to_xml", design_to_xml, designs)
     svgs, svg_ms = timed("xml_to_svg", xml_to_svg, xmls)
     pngs, png_ms = timed("svg_to_png", svg_to_png, svgs)
+    timed("part_mask", lambda xml: part_mask(xml).tobytes(), xmls[:BASELINE_DESIGNS])
     sample = [svg.encode() for svg in svgs[:BASELINE_DESIGNS]]
     references, baseline_ms = timed("cairosvg.svg2png", cairosvg.svg2png, sample)
     differences = [abs(rgb(a) - rgb(b)).mean() for a, b in zip(pngs, references, strict=False)]

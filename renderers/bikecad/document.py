@@ -10,6 +10,7 @@ from ...schemas.errors import BikeforgeError
 from .keys import (
     FIRST_RECENT_VERSION,
     FRAME_KEYS,
+    GROUP_SWITCHES,
     MEASURING_MODES,
     PERSONAL_KEYS,
     SEAT_LEADING_EDGE,
@@ -95,6 +96,11 @@ def _as_an_edit(template: Template, ours: Entries) -> Entries | None:
     if len(_differences(design, template.design)) > MAX_EDITS:
         return None
     changed = _differences(ours, template.short_form)
+    # These keys show only together with a switch, which in turn wakes the other keys under it.
+    if "Down tube rear diameter" in changed:
+        changed.add("Down tube type")
+    groups = {GROUP_SWITCHES[key] for key in changed & GROUP_SWITCHES.keys()}
+    changed |= groups | {key for key, group in GROUP_SWITCHES.items() if group in groups}
     for keys in (changed, changed | _PLACING_KEYS, _PLACING_KEYS | {*ours} - {*STANDARD_PARTS}):
         entries = template.entries | {key: text for key, text in ours.items() if key in keys}
         with suppress(BikeforgeError):

@@ -370,7 +370,7 @@ def test_a_file_is_the_same_bike_with_itself_as_template(road_bike, tmp_path):
 @pytest.mark.parametrize(
     ("change", "kept"),
     [
-        ({"Saddle height": 700.5}, {"OFFSET_AT_BB st", *OWN_PARTS}),
+        ({"dtd": 40.0, "Rear Fender include": True}, {"OFFSET_AT_BB st", *OWN_PARTS}),
         ({"Head angle": 70.0}, set(OWN_PARTS)),
         ({"csd": 20.0}, {"OFFSET_AT_BB st", "Version", "Collar height"}),
         (
@@ -386,7 +386,8 @@ def test_a_file_is_the_same_bike_with_itself_as_template(road_bike, tmp_path):
 def test_an_edit_keeps_what_it_does_not_touch(road_bike, tmp_path, change, kept):
     own = OWN_PARTS | {"OFFSET_AT_BB st": "20"}
     template = tmp_path / "mine.bcad"
-    template.write_text(edited(road_bike, own | other_measurements(road_bike)[3]))
+    modes = {"Down tube type": 1, "Display FENDERS": "false"} | other_measurements(road_bike)[3]
+    template.write_text(edited(road_bike, own | modes))
     design = xml_to_design(template.read_text()) | change
     complete = complete_document(design_to_xml(design), template)
     assert xml_to_design(complete) == pytest.approx(design)
