@@ -136,13 +136,19 @@ def test_hypervolume_respects_each_direction():
     assert m.hypervolume([[5, 1]], [4, 4]) == 0
 
 
-def test_every_way_to_a_hypervolume_in_seven_objectives_agrees(monkeypatch):
+@pytest.mark.parametrize("seed", range(12))
+def test_the_hypervolume_is_moocores_whatever_the_ties(seed):
+    random = np.random.default_rng(seed)
+    rows = random.dirichlet(np.ones(6 + seed % 2), [1, 30, 70][seed % 3]).round(1 + seed // 4)
+    assert m.hypervolume(rows, 1) == approx(moocore.hypervolume(rows, ref=1), rel=1e-10)
+
+
+def test_a_hypervolume_that_takes_too_much_work_is_estimated_with_its_error():
     rows = np.random.default_rng(0).dirichlet(np.ones(7), 30)
     expected = moocore.hypervolume(rows, ref=1)
-    assert m.hypervolume(rows, 1) == approx(expected, rel=1e-10)
-    assert fronts.estimated_hypervolume(rows, 1) == approx(expected, rel=0.01)
-    monkeypatch.setattr(fronts, "find_spec", lambda name: None)
-    assert m.hypervolume(rows, 1) == approx(expected, rel=1e-10)
+    assert fronts.bounded_hypervolume(rows, 1) == (approx(expected, rel=1e-10), 0)
+    estimate, error = fronts.bounded_hypervolume(rows, 1, most_work=1e4)
+    assert abs(estimate - expected) < 4 * error < 0.01 * expected
 
 
 def test_targets():

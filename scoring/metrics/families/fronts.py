@@ -1,20 +1,23 @@
 """Pareto fronts and the volume that they dominate."""
 
-from importlib import import_module
-from importlib.util import find_spec
+import math
+from typing import NamedTuple
 
 import moocore
 import numpy as np
 
 from ..declarations import NON_NEGATIVE, metric
 from ..inputs import Floats, Numbers, as_rows, one_each
+from .volumes import estimated_volume, exact_volume
 
 type Maximise = Numbers  # one flag for all objectives, or one for each
 
-MOOCORE_OBJECTIVES = 5  # above this, pygmo is the faster library, by orders of magnitude at nine
-MOOCORE_ROWS = 12
-# By objectives, the rows of an evenly spread front whose exact volume takes under a second or so.
-QUICK_ROWS = {5: 5000, 6: 1000, 7: 400, 8: 150, 9: 90, 10: 60}
+QUICK_WORK = 1e8  # about a second; counted and not timed, so that every machine chooses alike
+
+
+class Volume(NamedTuple):
+    value: float
+    error: float  # the standard error of an estimate, and 0 where the value is exact
 
 
 @metric("performance", "set", "higher", NON_NEGATIVE)
@@ -28,29 +31,21 @@ def hypervolume(objectives: Numbers, reference: Numbers, *, maximise: Maximise =
     >>> hypervolume([[1, 3], [2, 1]], reference=[4, 4])
     7.0
     """
+    return bounded_hypervolume(objectives, reference, maximise=maximise, most_work=math.inf).value
+
+
+def bounded_hypervolume(
+    objectives: Numbers,
+    reference: Numbers,
+    *,
+    maximise: Maximise = False,
+    most_work: float = QUICK_WORK,
+    seed: int = 0,
+) -> Volume:
+    """`hypervolume` where that takes at most `most_work`, and otherwise an estimate of it."""
     margins = front_margins(objectives, reference, maximise)
-    if len(margins) == 0:
-        return 0.0
-    if margins.shape[1] > MOOCORE_OBJECTIVES and find_spec("pygmo"):
-        return import_module("pygmo").hypervolume(-margins).compute(np.zeros(margins.shape[1]))
-    return _sliced_volume(margins)
-
-
-def estimated_hypervolume(
-    objectives: Numbers, reference: Numbers, *, maximise: Maximise = False
-) -> float:
-    """A quasi-Monte Carlo estimate of `hypervolume`, in time linear in the front's size."""
-    margins = front_margins(objectives, reference, maximise)
-    if len(margins) == 0:
-        return 0.0
-    extents = margins.max(0)
-    return float(moocore.hv_approx(-margins / extents, ref=0.0, nsamples=2**14) * extents.prod())
-
-
-def is_quick(front: Floats) -> bool:
-    """Whether the exact volume of a front of this shape is sure to be quick."""
-    rows, count = front.shape
-    return count < min(QUICK_ROWS) or rows <= QUICK_ROWS.get(count, 2 * MOOCORE_ROWS)
+    exact = exact_volume(margins, most_work) if len(margins) else 0.0
+    return Volume(*estimated_volume(margins, seed)) if exact is None else Volume(exact, 0.0)
 
 
 def pareto_front(objectives: Numbers, *, maximise: Maximise = False) -> Floats:
@@ -75,16 +70,3 @@ def front_margins(objectives: Numbers, reference: Numbers, maximise: Maximise) -
 
 def _undominated(gains: Floats) -> np.ndarray:
     return moocore.is_nondominated(-gains) if len(gains) else np.zeros(0, bool)
-
-
-def _sliced_volume(margins: Floats) -> float:
-    """moocore's volume. Where pygmo has no build, WFG slices (While et al., 2012) keep it quick."""
-    if margins.shape[1] <= MOOCORE_OBJECTIVES or len(margins) <= MOOCORE_ROWS:
-        return float(moocore.hypervolume(-margins, ref=0.0))
-    margins = margins[np.argsort(-margins[:, -1])]
-    heights, bases = margins[:, -1], margins[:, :-1]
-    volume = heights @ bases.prod(1)
-    for index in range(1, len(bases)):
-        overlaps = np.minimum(bases[:index], bases[index])
-        volume -= heights[index] * _sliced_volume(overlaps[_undominated(overlaps)])
-    return float(volume)

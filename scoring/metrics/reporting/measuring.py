@@ -12,7 +12,7 @@ from ....schemas.errors import BikeforgeError
 from ..declarations import METRICS, SHARE, Metric
 from ..families.discrepancy import mmd_bootstrap
 from ..families.diversity import HULL_ROWS
-from ..families.fronts import estimated_hypervolume, is_quick, pareto_front
+from ..families.fronts import QUICK_WORK, bounded_hypervolume, pareto_front
 from ..families.prd import PrecisionRecall, precision_recall_curve
 from ..inputs import Floats
 from ..neighbours import nearest, nearest_distance
@@ -157,15 +157,16 @@ class Measurement:
         if front is None:
             front = pareto_front(self._sample["objectives"], maximise=maximise)
             notes.append(self._sampling_note(metric.name, self._size))
-        volume = metric.function
-        if not is_quick(front):
-            volume = estimated_hypervolume
-            notes.append(f"quasi-Monte Carlo estimate, as the front has {len(front):,} rows")
+        volume = bounded_hypervolume(front, reference, maximise=maximise)
+        if volume.error:
+            notes.append(f"quasi-Monte Carlo estimate, with a standard error of {volume.error:.2g}")
+        most_work = 0 if volume.error else QUICK_WORK
 
         def measure(rows: Rows) -> float:
-            return volume(rows["objectives"], reference, maximise=maximise)
+            half = rows["objectives"]
+            return bounded_hypervolume(half, reference, maximise=maximise, most_work=most_work)[0]
 
-        result = self._with_halves(measure, self._sample, measure({"objectives": front}))
+        result = self._with_halves(measure, self._sample, volume.value)
         return replace(result, note="; ".join(notes))
 
     @cached_property
