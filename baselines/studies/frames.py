@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from ...geometry.buildable import geometric_checks
 from ...models.store import SHIPPED_MODELS, model_digest
-from ...models.surrogates import STRUCTURE_OUTPUTS, StructureSurrogate, ValiditySurrogate
+from ...models.surrogates import StructureSurrogate, ValiditySurrogate
 from ...models.surrogates.frames import (
     FRAME_INPUTS,
     WALLED_TUBES,
@@ -23,6 +23,7 @@ from ...models.surrogates.frames import (
     positions,
 )
 from ...models.surrogates.layers import Ensemble, Standardiser
+from ...models.surrogates.structure import STRUCTURE_OUTPUTS
 from ...models.surrogates.training import Schedule, columns, is_train, train
 from ...schemas.digests import digest
 from ...schemas.parameters import ONE_HOT_NAMES

@@ -1,34 +1,20 @@
-"""Differentiable models of structure, drag, frame validity and usability, and their fitting."""
+"""Differentiable models of structure, drag, frame validity and usability, and their fitting.
 
+Only using a model imports torch.
+"""
+
+from importlib import import_module
 from pathlib import Path
-
-import torch
+from types import ModuleType
+from typing import Any
 
 from ...schemas.errors import BikeforgeError
 from ...schemas.sources import SCHEMAS, PreparedSources
-from ..devices import torch_threads
-from .drag import DragSurrogate, fit_drag
-from .structure.surrogate import STRUCTURE_OUTPUTS, StructureSurrogate, fit_structure
-from .usability import UsabilitySurrogate, fit_usability
-from .validity import ValiditySurrogate, fit_validity
 
-__all__ = [
-    "STRUCTURE_OUTPUTS",
-    "SURROGATE_NAMES",
-    "DragSurrogate",
-    "StructureSurrogate",
-    "UsabilitySurrogate",
-    "ValiditySurrogate",
-    "fit_surrogate",
-]
-
-_FITS = {
-    "structure": fit_structure,
-    "drag": fit_drag,
-    "validity": fit_validity,
-    "usability": fit_usability,
-}
-SURROGATE_NAMES: tuple[str, ...] = tuple(_FITS)
+# A surrogate is a module here with a `fit` function and a class `<Name>Surrogate`, and an entry in
+# this list. Raise its version when its fit changes, so that builds fit it again.
+SURROGATE_VERSIONS = {"structure": 2, "drag": 1, "validity": 1, "usability": 1}
+SURROGATE_NAMES: tuple[str, ...] = tuple(SURROGATE_VERSIONS)
 
 
 def fit_surrogate(
@@ -38,12 +24,28 @@ def fit_surrogate(
 
     `effort` scales the length of training. Torch's global random state is left alone.
     """
-    if name not in _FITS:
-        raise BikeforgeError(f"There is no surrogate {name!r}: choose from {', '.join(_FITS)}.")
+    import torch
+
+    from ..devices import torch_threads
+
+    if name not in SURROGATE_NAMES:
+        choices = ", ".join(SURROGATE_NAMES)
+        raise BikeforgeError(f"There is no surrogate {name!r}: choose from {choices}.")
     if not (effort > 0 and 0 <= seed < 2**63):
         raise BikeforgeError(f"Need an effort > 0 and a seed in [0, 2^63); got {effort}, {seed}.")
     # One thread, because the order of sums, and so the weights, would depend on the count.
     with torch.no_grad(), torch_threads(1):
-        model, assessment = _FITS[name](prepared, effort, seed)
+        model, assessment = _module(name).fit(prepared, effort, seed)
     model.save(Path(folder), assessment, seed, SCHEMAS[model.DATASET].metadata[b"credit"].decode())
     return assessment.scores
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f".{name}", __name__)
+
+
+def __getattr__(name: str) -> Any:
+    classes = {f"{surrogate.title()}Surrogate": surrogate for surrogate in SURROGATE_NAMES}
+    if name not in classes:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(_module(classes[name]), name)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ...schemas.errors import BikeforgeError
+from ...schemas.markdown import markdown_table
 from ..store import read_config, read_weights, save_model
 
 CHUNK_ROWS = 512
@@ -52,11 +53,11 @@ class Surrogate(nn.Module):
             "scores": assessment.scores,
             "parity": assessment.parity,
         }
-        rows = "".join(f"| `{name}` | {value:.4g} |\n" for name, value in assessment.scores.items())
+        rows = ((f"`{name}`", f"{value:.4g}") for name, value in assessment.scores.items())
         card = (
             f"# The {self.NAME} surrogate\n\n{inspect.getdoc(self)}\n\n"
             f"## Data\n\nFitted on the train split of `{self.DATASET}`, with seed {seed}. "
-            f"{credit}\n\n## Measured scores\n\n| Score | Value |\n|---|---|\n{rows}"
+            f"{credit}\n\n## Measured scores\n\n{markdown_table(('Score', 'Value'), rows)}\n"
         )
         save_model(folder, self.state_dict(), config, card)
 

@@ -112,9 +112,7 @@ class DragSurrogate(Surrogate):
         train(self.network, loss, torch.arange(len(inputs)), SCHEDULE, effort, seed)
 
 
-def fit_drag(
-    prepared: PreparedSources, effort: float, seed: int
-) -> tuple[DragSurrogate, Assessment]:
+def fit(prepared: PreparedSources, effort: float, seed: int) -> tuple[DragSurrogate, Assessment]:
     table = prepared.tables[DragSurrogate.DATASET]
     inputs, drag_n = columns(table, DRAG_INPUTS), columns(table, ["drag"])[:, 0]
     in_train = is_train(table)

@@ -109,7 +109,7 @@ class UsabilitySurrogate(Surrogate):
         self.extent.fit(self._summary(one_hot))
 
 
-def fit_usability(
+def fit(
     prepared: PreparedSources, effort: float, seed: int
 ) -> tuple[UsabilitySurrogate, Assessment]:
     table = prepared.tables[UsabilitySurrogate.DATASET]

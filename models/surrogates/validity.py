@@ -98,7 +98,7 @@ class ValiditySurrogate(FrameSurrogate):
         train(self.network, loss, rows, SCHEDULE, effort, seed)
 
 
-def fit_validity(
+def fit(
     prepared: PreparedSources, effort: float, seed: int
 ) -> tuple[ValiditySurrogate, Assessment]:
     from sklearn.model_selection import StratifiedKFold

@@ -85,7 +85,7 @@ _UNKNOWNS = 6 * _LOOPS + 6  # and three reactions at each dropout
 class FrameAnalysis:
     tubes: Tubes
     density_kg_m3: Tensor  # (n, 1)
-    load_sign: Tensor  # (n, 1): -1 where the planar load on the dropouts is reversed
+    load_sign: float
     displacements: Tensor  # (n, channel), in m or radians
     stress_shares: Tensor  # (n, beam, end, case): stress over yield stress; without the bridges
 
@@ -133,9 +133,8 @@ class FrameBeams(nn.Module):
             bridge_offsets=positions(["CSB Offset", "SSB Offset"]),
         )
 
-    def forward(
-        self, frames: Tensor, reversal_drop_m: float = LOAD_REVERSAL_DROP_M
-    ) -> FrameAnalysis:
+    def forward(self, frames: Tensor, load_sign: float = 1.0) -> FrameAnalysis:
+        """A `load_sign` of -1 pulls the dropouts down in the planar case."""
         inputs = dict(zip(FRAME_INPUTS, frames.unbind(1), strict=True))
         shares = frames[:, :3].clamp(min=1e-9)
         properties = shares @ self.materials / shares.sum(1, keepdim=True)
@@ -148,14 +147,11 @@ class FrameBeams(nn.Module):
         unknowns, loads = wrenches.unflatten(1, (6 * len(_PATHS), -1)).split([_UNKNOWNS, 6], 2)
         response = self.network.forward(tubes, young_pa, shear_pa, unknowns, loads)
 
-        load_sign = torch.where(inputs["BB Drop"] > reversal_drop_m, -1, 1).to(frames.dtype)
-        cases = self.steady_loads.addcmul(load_sign.view(-1, 1, 1), self.reversing_loads)
-        displacements = response.flexibility.bmm(cases).flatten(1).index_select(1, self.channels)
-        loaded = response.wrenches.flatten(1, 2).bmm(cases).unflatten(1, (-1, 6))
+        cases = self.steady_loads.add(self.reversing_loads, alpha=load_sign)
+        displacements = (response.flexibility @ cases).flatten(1).index_select(1, self.channels)
+        loaded = response.wrenches @ cases
         stress_shares = end_stresses(tubes, loaded)[:, :-2] / yield_pa.view(-1, 1, 1, 1)
-        return FrameAnalysis(
-            tubes, density_kg_m3, load_sign.unsqueeze(1), displacements.abs(), stress_shares
-        )
+        return FrameAnalysis(tubes, density_kg_m3, load_sign, displacements.abs(), stress_shares)
 
     def _nodes(self, frames: Tensor, inputs: dict[str, Tensor]) -> Tensor:
         """(n, node, 3) positions, in the order of `_NODES`."""

@@ -1,6 +1,7 @@
 """Mass, compliances and safety factors of a frame: a beam model with a learned correction."""
 
 import math
+from functools import partial
 
 import pyarrow as pa
 import torch
@@ -10,11 +11,11 @@ from torch.nn import functional
 from ....schemas.sources import PreparedSources
 from ....schemas.sources.columns import STRUCTURE_FIELDS
 from ...parity import parity_histogram
-from ..base import Assessment
+from ..base import Assessment, in_chunks
 from ..frames import FRAME_INPUTS, WALLED_TUBES, FrameSurrogate, frame_inputs
 from ..layers import Ensemble, Standardiser, add_constants
 from ..training import Schedule, columns, is_train, r_squared, train
-from .frame_beams import BEAMS, CHANNELS, FrameAnalysis, FrameBeams
+from .frame_beams import BEAMS, CHANNELS, LOAD_REVERSAL_DROP_M, FrameAnalysis, FrameBeams
 from .mass import FrameMass
 
 STRUCTURE_OUTPUTS = tuple(field.name.lower().replace(" ", "_") for field in STRUCTURE_FIELDS)
@@ -40,8 +41,9 @@ class StructureSurrogate(FrameSurrogate):
     by a bounded factor. Mass always rises with wall thickness. Carbon, bamboo and other count as
     steel.
 
-    The planar results follow FRAMED's labels, whose load on the dropouts reverses at a bottom
-    bracket drop of 53.1 mm. They are no evidence that a real frame is safe.
+    The planar load pushes the dropouts up at every bottom bracket drop. FRAMED's simulation pulled
+    them down above a drop of 53.1 mm, so each planar label is fitted and scored under its own load.
+    The results are no evidence that a real frame is safe.
     """
 
     NAME, DATASET = "structure", "frame_structure"
@@ -59,8 +61,13 @@ class StructureSurrogate(FrameSurrogate):
         self.register_buffer("stress_factor", torch.ones(2).double())
         add_constants(self, torch.float64, signs=(1, 1, 1, -1, -1))
 
-    def predict(self, frames: Tensor) -> Tensor:
-        analysis = self.beams.forward(frames)
+    def as_simulated(self, frames: Tensor) -> Tensor:
+        """Like `from_frames`, but with the planar results under the load that FRAMED applied."""
+        pulled_down = in_chunks(partial(self.predict, load_sign=-1.0), frames)
+        return pulled_down.where(_reversed_labels(frames), self.from_frames(frames))
+
+    def predict(self, frames: Tensor, load_sign: float = 1.0) -> Tensor:
+        analysis = self.beams.forward(frames, load_sign)
         weakness = self.log_weakness(analysis)
         standard = self.standardise.forward(self._features(frames, analysis, weakness))
         corrected = weakness + _bounded(self.network.forward(standard)).mean(0)
@@ -80,23 +87,25 @@ class StructureSurrogate(FrameSurrogate):
             analysis.stress_shares[..., ::2].flatten(1),
         ]
         logs = (torch.cat(positive, 1).relu() + 1e-5).log()
-        return torch.cat([frames, analysis.load_sign, weakness, logs], 1)
+        load_sign = frames.new_full((len(frames), 1), analysis.load_sign)
+        return torch.cat([frames, load_sign, weakness, logs], 1)
 
     def fit(self, frames: Tensor, results: Tensor, effort: float, seed: int) -> None:
+        """Each frame is analysed under both loads, and each label teaches only under its own."""
         self.fit_extent(frames)
-        analysis = self.beams(frames)
-        self.mass.fit(frames, analysis, results[:, 0], effort, seed)
+        up, down = self.beams(frames), self.beams(frames, -1.0)
+        self.mass.fit(frames, up, results[:, 0], effort, seed)
         true_weakness = results[:, 1:].log() * self.signs
-        self._calibrate(analysis, true_weakness)
-        weakness = self.log_weakness(analysis)
-        features = self._features(frames, analysis, weakness)
+        reversed_labels = _reversed_labels(frames)[:, 1:]
+        self._calibrate(up, down, reversed_labels, true_weakness)
+        features = torch.cat([self._features(frames, a, self.log_weakness(a)) for a in (up, down)])
+        residuals = torch.cat([true_weakness - self.log_weakness(a) for a in (up, down)]).float()
         self.standardise.fit(features)
-        standard, residuals = self.standardise(features), (true_weakness - weakness).float()
+        standard = self.standardise(features)
 
         # Errors are relative, and would otherwise neglect the large values.
-        weights = (results[:, 1:] / results[:, 1:].mean(0)).clamp(
-            0.25, 8
-        ).float() ** EMPHASIS_ON_LARGE
+        emphasis = (results[:, 1:] / results[:, 1:].mean(0)).clamp(0.25, 8) ** EMPHASIS_ON_LARGE
+        weights = torch.cat([emphasis * ~reversed_labels, emphasis * reversed_labels]).float()
 
         def loss(rows: Tensor) -> Tensor:
             corrections = _bounded(self.network(standard[rows]))
@@ -105,16 +114,26 @@ class StructureSurrogate(FrameSurrogate):
             )
             return (errors * weights[rows]).mean()
 
-        train(self.network, loss, torch.arange(len(frames)), SCHEDULE, effort, seed)
+        train(self.network, loss, weights.any(1).nonzero()[:, 0], SCHEDULE, effort, seed)
 
-    def _calibrate(self, analysis: FrameAnalysis, true_weakness: Tensor) -> None:
+    def _calibrate(
+        self, up: FrameAnalysis, down: FrameAnalysis, reversed_labels: Tensor, true_weakness: Tensor
+    ) -> None:
         """Scale the beams to the labels. A compliance divides each channel by its mean."""
         cases = functional.one_hot(torch.tensor([case for _, case in CHANNELS]))
-        self.channel_weights.copy_(cases / analysis.displacements.mean(0)[:, None])
+        simulated = down.displacements.where(reversed_labels.any(1, True), up.displacements)
+        self.channel_weights.copy_(cases / simulated.mean(0)[:, None])
         self.stress_factor.fill_(1)
-        factors = (true_weakness - self.log_weakness(analysis)).median(0).values.exp()
+        weakness = self.log_weakness(down).where(reversed_labels, self.log_weakness(up))
+        factors = (true_weakness - weakness).median(0).values.exp()
         self.channel_weights.mul_(factors[:3])
         self.stress_factor.mul_(factors[3:])
+
+
+def _reversed_labels(frames: Tensor) -> Tensor:
+    """Which of the (n, 6) results FRAMED simulated with the dropouts pulled down."""
+    planar = torch.tensor([name.startswith("planar") for name in STRUCTURE_OUTPUTS])
+    return (frames[:, FRAME_INPUTS.index("BB Drop"), None] > LOAD_REVERSAL_DROP_M) & planar
 
 
 def _bounded(raw: Tensor) -> Tensor:
@@ -123,7 +142,7 @@ def _bounded(raw: Tensor) -> Tensor:
     return (raw + neutral).sigmoid() * span + BEST_LOG_CORRECTION
 
 
-def fit_structure(
+def fit(
     prepared: PreparedSources, effort: float, seed: int
 ) -> tuple[StructureSurrogate, Assessment]:
     table = prepared.tables[StructureSurrogate.DATASET]
@@ -132,9 +151,9 @@ def fit_structure(
     model.fit(frames[in_train], results[in_train], effort, seed)
 
     published = prepared.published_structure_test
-    true, predicted = results[~in_train], model.from_frames(frames[~in_train])
+    true, predicted = results[~in_train], model.as_simulated(frames[~in_train])
     scores = _scores(
-        "published_test", _results(published), model.from_frames(frame_inputs(published))
+        "published_test", _results(published), model.as_simulated(frame_inputs(published))
     )
     scores |= _scores("clean_test", true, predicted)
     parity = [
