@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ def namespace(values: Array) -> Any:
 
 def at_least(values: Array, floor: float) -> Array:
     return np.maximum(values, floor) if namespace(values) is np else values.clamp(min=floor)
+
+
+def worst(*margins: Array) -> Array:
+    """The largest of several batches, design by design."""
+    return reduce(namespace(margins[0]).maximum, margins)
 
 
 def safe_sqrt(values: Array) -> Array:

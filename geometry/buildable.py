@@ -1,6 +1,6 @@
 """What a frame builder would refuse, beyond Bike-Bench's 12 closed-form constraints."""
 
-from .arrays import Array, Columns, Point, at_least, namespace
+from .arrays import Array, Columns, Point, at_least, namespace, worst
 from .checks import closed_form_checks
 from .frame import Frame, saddle_point, solve_frame
 
@@ -53,10 +53,10 @@ def _sizes(design: Columns) -> dict[str, Array]:
     ]
     bores_mm = [design[tube] / 2 - design[wall] for wall, tube in WALL_DIAMETERS.items()]
     return {
-        "size_not_positive": _worst(*(SMALLEST_SIZE_MM - design[name] for name in POSITIVE_SIZES)),
-        "wall_too_thick": _worst(*(SMALLEST_SIZE_MM - bore for bore in bores_mm)),
-        "rim_too_small": _worst(*(SMALLEST_RIM_MM - (wheel - tyres) for wheel, tyres in wheels)),
-        "rim_outside_tyre": _worst(*(RIM_FLANGE_MM - tyres / 2 for _, tyres in wheels)),
+        "size_not_positive": worst(*(SMALLEST_SIZE_MM - design[name] for name in POSITIVE_SIZES)),
+        "wall_too_thick": worst(*(SMALLEST_SIZE_MM - bore for bore in bores_mm)),
+        "rim_too_small": worst(*(SMALLEST_RIM_MM - (wheel - tyres) for wheel, tyres in wheels)),
+        "rim_outside_tyre": worst(*(RIM_FLANGE_MM - tyres / 2 for _, tyres in wheels)),
     }
 
 
@@ -65,7 +65,7 @@ def _joints(design: Columns, frame: Frame) -> dict[str, Array]:
     top_tube = _direction(frame.top_tube_rear, frame.top_tube_front)
     down_tube = _direction(BOTTOM_BRACKET, frame.down_tube_front)
     head_up, seat_up = frame.head_axis, frame.seat_axis
-    lowest_joint_mm = _worst(design["Seat tube extension2"], design["Seat stay junction0"])
+    lowest_joint_mm = worst(design["Seat tube extension2"], design["Seat stay junction0"])
     head_lead_mm = (frame.top_tube_front - frame.top_tube_rear).dot(seat_up.clockwise)
     return {
         "head_tube_behind_seat_tube": (head_mm + seat_mm) / 2 - head_lead_mm,
@@ -89,7 +89,7 @@ def _clearances(design: Columns, frame: Frame) -> dict[str, Array]:
     cut_radius_mm = design["Wheel cut"] / 2
     aero = design["Seat tube type"] == AERO_SEAT_TUBE
     # An aero tube is clear if the wheel passes behind it or fits in its cut-out.
-    aero_gap_mm = _worst(axle_to_seat_axis_mm - AERO_TAIL_MM, cut_radius_mm) - rear_mm
+    aero_gap_mm = worst(axle_to_seat_axis_mm - AERO_TAIL_MM, cut_radius_mm) - rear_mm
     round_gap_mm = axle_to_seat_axis_mm - design["Seat tube diameter"] / 2 - rear_mm
     below_down_tube = _direction(BOTTOM_BRACKET, frame.down_tube_front).clockwise
     below_top_tube = _direction(frame.top_tube_rear, frame.top_tube_front).clockwise
@@ -111,11 +111,6 @@ def _clearances(design: Columns, frame: Frame) -> dict[str, Array]:
     }
 
 
-def _worst(*values: Array) -> Array:
-    xp = namespace(values[0])
-    return xp.amax(xp.stack(values), 0)
-
-
 def _direction(start: Point, end: Point) -> Point:
     return (end - start) * (1 / (end - start).length)
 
@@ -133,3 +128,7 @@ def geometric_checks(design: Columns) -> dict[str, Array]:
     """The closed-form and the buildability checks together. A buildable design passes all."""
     frame = solve_frame(design)
     return closed_form_checks(design, frame) | buildability_checks(design, frame)
+
+
+def is_buildable(design: Columns) -> Array:
+    return worst(*geometric_checks(design).values()) <= 0

@@ -1,10 +1,10 @@
-"""The range of sizes within which a design counts as a bicycle."""
+"""The sizes and proportions within which a design counts as a bicycle."""
 
 import numpy as np
 
-from .arrays import Array, Columns, at_least, namespace
+from .arrays import Array, Columns, at_least, namespace, worst
 from .buildable import WALL_DIAMETERS, buildability_checks
-from .frame import Frame, solve_frame
+from .frame import Frame, saddle_point, solve_frame
 
 # The least and the most, in each parameter's own unit. They are round numbers that hold nearly
 # all the real training designs, which run from children's bikes to penny-farthings.
@@ -49,11 +49,45 @@ PLAUSIBLE_RANGES: dict[str, tuple[float, float]] = {
 }
 _LIMITS = np.array(list(PLAUSIBLE_RANGES.values()), float).T
 
+# What an optimiser does within those ranges, because beams do not dent, buckle or need welding:
+# walls of foil, stays of wire, and tubes far wider than the ones that they are mitred to.
+THINNEST_WALL_MM, MOST_DIAMETER_PER_WALL = 0.2, 200.0
+THINNEST_MM = {
+    "ssd": 8.0,
+    "csd": 12.0,
+    "dtd": 20.0,
+    "Seat tube diameter": 20.0,
+    "Head tube diameter": 25.0,
+    "BB length": 50.0,
+}
+WIDEST_AT_JOINTS = (  # a tube, what it joins, and the largest ratio of the two
+    ("dtd", "Head tube diameter", 1.75),
+    ("ttd", "Head tube diameter", 1.75),
+    ("ttd", "Seat tube diameter", 2.0),
+    ("ssd", "Seat tube diameter", 1.25),
+    ("dtd", "BB length", 1.1),
+    ("Seat tube diameter", "BB length", 1.1),
+    ("csd", "BB diameter", 1.1),
+)
+
 
 def added_checks(design: Columns, frame: Frame | None = None) -> dict[str, Array]:
     """What a valid design passes besides Bike-Bench's constraints; zero or less is met."""
     frame = frame or solve_frame(design)
-    return buildability_checks(design, frame) | {"outside_range": _outside_range(design)}
+    return buildability_checks(design, frame) | {
+        "outside_range": _outside_range(design),
+        "wall_too_thin": worst(
+            *(
+                at_least(design[tube] / MOST_DIAMETER_PER_WALL, THINNEST_WALL_MM) - design[wall]
+                for wall, tube in WALL_DIAMETERS.items()
+            )
+        ),
+        "tube_too_thin": worst(*(least - design[name] for name, least in THINNEST_MM.items())),
+        "tube_wider_than_joint": worst(
+            *(design[tube] - design[host] * most for tube, host, most in WIDEST_AT_JOINTS)
+        ),
+        "saddle_behind_axle": frame.rear_axle.x - saddle_point(frame, design["Saddle height"]).x,
+    }
 
 
 def _outside_range(design: Columns) -> Array:

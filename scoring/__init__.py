@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from . import metrics
     from .conditions import Conditions
     from .corrected.benchmark import Benchmark, score, store_reference_point
-    from .corrected.evaluator import Evaluation, Evaluator, design_criteria
+    from .corrected.evaluation import Evaluation
+    from .corrected.evaluator import Evaluator, design_criteria
     from .results import Scores
 
 __all__ = [
@@ -27,8 +28,9 @@ __all__ = [
 # Imported on first use, so that the metrics and the criteria's names load without torch.
 _MODULES = {
     **dict.fromkeys(("Benchmark", "score", "store_reference_point"), ".corrected.benchmark"),
-    **dict.fromkeys(("Evaluation", "Evaluator", "design_criteria"), ".corrected.evaluator"),
+    **dict.fromkeys(("Evaluator", "design_criteria"), ".corrected.evaluator"),
     "Conditions": ".conditions",
+    "Evaluation": ".corrected.evaluation",
     "Rider": "..geometry.rider",
     "Scores": ".results",
 }

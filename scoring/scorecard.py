@@ -2,6 +2,7 @@
 
 import base64
 import io
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +13,30 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..renderers import design_to_xml, xml_to_svg
 from ..schemas.errors import BikeforgeError
-from .corrected.criteria import CONSTRAINTS, OBJECTIVES
-from .results import Scores
+from .scored_designs import ScoredDesigns
 
-BEST_DESIGNS = 6
+BEST_DESIGNS, PLOTTED_CHECKS = 6, 15
 PLOTTED_POINTS = 2_000
 BLUE, ORANGE, GREY = "#2166ac", "#d9730d", "#b4bac2"
 
 
-def scorecard(scores: Scores, title: str) -> str:
+def scorecard(scores: object, rows: ScoredDesigns, title: str) -> str:
+    """The template reads the `summary`, `headline`, `cases` and `models` of `scores`."""
     template = Path(__file__).with_name("scorecard.html.jinja").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True, trim_blocks=True).render(
         title=title,
         scores=scores,
-        best=_best_designs(scores),
-        violations=_picture(_violation_plot(scores)),
-        similarity=_picture(_similarity_plot(scores)),
-        objectives=_picture(_objective_plot(scores)),
+        rates=_commonest(rows),
+        best=_best_designs(rows),
+        violations=_picture(_violation_plot(rows)),
+        similarity=_picture(_similarity_plot(rows)),
+        objectives=_picture(_objective_plot(rows)),
     )
 
 
-def _best_designs(scores: Scores) -> list[dict[str, Any]]:
-    """Those that break the fewest constraints, and among them dominate the most volume alone."""
-    rows = scores.rows
-    margins = (1 - rows.objectives / list(scores.reference_point.values())).clip(0, 1)
+def _best_designs(rows: ScoredDesigns) -> list[dict[str, Any]]:
+    """Those that break the fewest checks, and among them dominate the most volume alone."""
+    margins = (1 - rows.objectives / list(rows.reference_point.values())).clip(0, 1)
     volumes = margins.prod(1)
     best: dict[str, dict[str, Any]] = {}
     for row in np.lexsort((-volumes, rows.violations.sum(1))).tolist():
@@ -44,8 +45,8 @@ def _best_designs(scores: Scores) -> list[dict[str, Any]]:
             svg = xml_to_svg(design_to_xml(design))
         except BikeforgeError:
             continue
-        broken = [c.name for c, bad in zip(CONSTRAINTS, rows.violations[row], strict=True) if bad]
-        values = dict(zip(scores.reference_point, rows.objectives[row], strict=True))
+        broken = list(compress(rows.violation_rates, rows.violations[row]))
+        values = dict(zip(rows.reference_point, rows.objectives[row], strict=True))
         picture = _data_uri(svg.encode(), "svg+xml")
         entry = {"row": row + 1, "picture": picture, "volume": volumes[row], "broken": broken}
         best.setdefault(svg, entry | values)
@@ -54,10 +55,14 @@ def _best_designs(scores: Scores) -> list[dict[str, Any]]:
     return list(best.values())
 
 
-def _violation_plot(scores: Scores) -> Figure:
+def _commonest(rows: ScoredDesigns) -> dict[str, float]:
+    return dict(sorted(rows.violation_rates.items(), key=lambda item: -item[1])[:PLOTTED_CHECKS])
+
+
+def _violation_plot(rows: ScoredDesigns) -> Figure:
     figure = Figure((5.5, 3.8), layout="constrained")
     axes = figure.subplots()
-    rates = dict(sorted(scores.violation_rates.items(), key=lambda item: item[1]))
+    rates = dict(reversed(_commonest(rows).items()))
     bars = axes.barh(list(rates), list(rates.values()), color=ORANGE)
     axes.bar_label(bars, fmt="{:.2%}", padding=3, fontsize=8)
     axes.set_xlim(0, max(*rates.values(), 0.01) * 1.15)
@@ -65,8 +70,8 @@ def _violation_plot(scores: Scores) -> Figure:
     return figure
 
 
-def _similarity_plot(scores: Scores) -> Figure:
-    test, points = scores.rows.test_points, scores.rows.points
+def _similarity_plot(rows: ScoredDesigns) -> Figure:
+    test, points = rows.test_points, rows.points
     components = np.linalg.svd(test, full_matrices=False)[2][:2].T
     shown = np.random.default_rng(0).permutation(points)[:PLOTTED_POINTS]
     figure = Figure((5.5, 3.8), layout="constrained")
@@ -78,18 +83,19 @@ def _similarity_plot(scores: Scores) -> Figure:
     return figure
 
 
-def _objective_plot(scores: Scores) -> Figure:
+def _objective_plot(rows: ScoredDesigns) -> Figure:
     figure = Figure((11, 3.4), layout="constrained")
-    valid = ~scores.rows.violations.any(1)
-    panels = zip(OBJECTIVES, scores.rows.objectives.T, figure.subplots(2, 5).flat, strict=True)
-    for objective, values, axes in panels:
-        reference = scores.reference_point[objective.name]
+    valid = ~rows.violations.any(1)
+    panels = zip(
+        rows.reference_point.items(), rows.objectives.T, figure.subplots(2, 5).flat, strict=True
+    )
+    for (name, reference), values, axes in panels:
         low, high = np.quantile(values, [0.1, 0.9])
         shown = values.clip(max=min(2 * high - low, reference) or reference)
         bins = np.histogram_bin_edges(shown, 30).tolist()
         axes.hist(shown, bins, color=GREY)
         axes.hist(shown[valid], bins, color=BLUE)
-        label = f"{objective.name}\nreference {reference:.3g} {objective.unit}"
+        label = f"{name}\nreference {reference:.3g} {rows.units[name]}"
         axes.set_title(label, fontsize=9)
         axes.set_yticks([])
         axes.xaxis.set_major_locator(MaxNLocator(4))

@@ -1,19 +1,11 @@
 """`bikeforge score`."""
 
 import json
-import signal
 from pathlib import Path
 
 import click
 
-from ..options import (
-    NEW_FILE,
-    PROTOCOL,
-    device_option,
-    models_option,
-    refuse_overwriting,
-    sources_option,
-)
+from ..options import NEW_FILE, PROTOCOL, device_option, models_option, sources_option
 
 
 @click.command()
@@ -21,7 +13,11 @@ from ..options import (
 @click.option("--protocol", type=PROTOCOL, show_default="conditional")
 @click.option("--case", type=click.IntRange(0, 9), help="All designs meet one unconditional case.")
 @click.option("--partial", is_flag=True, help="Accept fewer designs than the protocol asks for.")
-@click.option("--estimate", is_flag=True, help="Sample the hypervolume: quick, but not exact.")
+@click.option(
+    "--estimate/--exact",
+    default=None,
+    help="How to find the hypervolume.  [default: exact where that is quick]",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--html", type=NEW_FILE, help="Also write a scorecard to this file.")
 @sources_option
@@ -32,7 +28,7 @@ def score(
     protocol: str | None,
     case: int | None,
     partial: bool,
-    estimate: bool,
+    estimate: bool | None,
     as_json: bool,
     html: Path | None,
     sources: str,
@@ -41,36 +37,33 @@ def score(
 ) -> None:
     """Score FILE for validity, optimality and similarity.
 
-    FILE is a table of designs, or a published dataset, whose first 10,000 designs are scored.
+    FILE is a table, a folder of shards or of .bcad files, or a dataset, whose first 10,000 designs
+    are scored with its own models.
     """
     from ... import scoring
-    from ...scoring.corrected.protocol import CONDITION_COUNT, DESIGNS_PER_CASE
+    from ...schemas.outputs import check_output, write_file
+    from ...scoring.corrected.submission import most_designs
 
-    refuse_overwriting(html, Path(file))
+    if html:
+        check_output(html, [file])
     designs = file
-    if "://" in file or Path(file, "designs").is_dir():
+    if "://" in file:
         from ...pipeline import load
 
-        count = min(len(load(file)), CONDITION_COUNT if case is None else DESIGNS_PER_CASE)
+        count = min(len(load(file)), most_designs(case))
         designs, partial = load(file, ids=range(count)).to_arrow(), True
 
-    # Python's own handler would not run until the hypervolume, which is native code, had ended.
-    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        scores = scoring.score(
-            designs,
-            protocol,
-            case=case,
-            partial=partial,
-            estimate=estimate,
-            sources=sources,
-            models=models,
-            device=device,
-        )
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    scores = scoring.score(
+        designs,
+        protocol,
+        case=case,
+        partial=partial,
+        estimate=estimate,
+        sources=sources,
+        models=models,
+        device=device,
+    )
     click.echo(json.dumps(scores.to_dict(), indent=1) if as_json else str(scores))
     if html:
-        html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(scores.to_html(Path(file).name), encoding="utf-8")
+        write_file(html, scores.to_html(Path(file).name))
         click.echo(f"Wrote {html}", err=True)

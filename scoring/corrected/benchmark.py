@@ -1,31 +1,42 @@
 """Bike-Bench's conditions, reference point and three scores."""
 
-import hashlib
 import json
+import math
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import torch
 from numpy.typing import NDArray
 
-from ...geometry.buildable import geometric_checks
+from ...geometry.buildable import is_buildable
 from ...geometry.rider import USE_CASES
-from ...schemas.design_files import Matrix, design_matrix, read_design_chunks
-from ...schemas.encoding import from_one_hot, named_columns, to_one_hot
-from ...schemas.errors import BikeforgeError
+from ...schemas.design_files import Matrix
+from ...schemas.digests import digest
+from ...schemas.encoding import decode, from_one_hot, named_columns, to_one_hot
+from ...schemas.manifest import is_dataset
+from ...schemas.outputs import write_file
 from ...schemas.sources import real_designs, riders, source_folder
 from ..conditions import Conditions
-from ..results import ScoredDesigns, Scores
-from .criteria import CONSTRAINT_NAMES, CRITERIA_VERSION, OBJECTIVE_NAMES
+from ..results import Scores
+from ..scored_designs import ScoredDesigns
+from .copies import is_copy, is_first
+from .criteria import (
+    ADDED_CHECK_NAMES,
+    CHECK_NAMES,
+    CONSTRAINT_NAMES,
+    CRITERIA_VERSION,
+    OBJECTIVE_NAMES,
+    OBJECTIVES,
+    RULES,
+)
 from .evaluator import Evaluator
 from .optimality import optimality
-from .protocol import CONDITION_COUNT, assign_conditions, condition_count, condition_labels
+from .protocol import CONDITION_COUNT, condition_count
 from .similarity import SimilaritySpace
-from .targets import render_embeddings
+from .submission import Submission, read_submission
+from .targets import fixed_targets
 
 REFERENCE_FILE = "reference_point.json"
 RESAMPLES = 2_000
@@ -73,7 +84,7 @@ class Benchmark:
         """Work the reference point out afresh, and save it beside the models."""
         content = {"made_from": self._reference_inputs(), "point": self._worst_real_objectives()}
         file = self.evaluator.folder / REFERENCE_FILE
-        file.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        write_file(file, json.dumps(content, indent=1) + "\n")
         return file
 
     def score(
@@ -83,39 +94,39 @@ class Benchmark:
         *,
         case: int | None = None,
         partial: bool = False,
-        estimate: bool = False,
+        estimate: bool | None = None,
     ) -> Scores:
         """Score a design file, table, array or tensor. See `score`."""
-        return self._scores(*_submission(designs, protocol, case, partial), estimate)
+        return self._scores(read_submission(designs, protocol, case, partial), estimate)
 
-    def _scores(
-        self, one_hot: Matrix, protocol: str, numbers: NDArray[np.int64], estimate: bool
-    ) -> Scores:
-        designs = from_one_hot(one_hot)
+    def _scores(self, submission: Submission, estimate: bool | None) -> Scores:
+        one_hot, protocol, numbers = submission.one_hot, submission.protocol, submission.conditions
         conditions = self._test_conditions(numbers)
-        evaluation = self.evaluator(designs, conditions)
+        evaluation = self.evaluator(one_hot, conditions)
         objectives = evaluation.objectives.cpu().numpy()
-        violations = ~(evaluation.constraints <= 0).cpu().numpy()
-        valid, buildable = evaluation.valid.cpu().numpy(), _buildable(designs)
-        outside = self.evaluator.outside(designs, conditions)
+        violations = ~(evaluation.margins <= 0).cpu().numpy()
+        valid = ~violations.any(1)
+        outside = self.evaluator.outside(one_hot, conditions)
 
         groups = numbers if protocol == "unconditional" else np.zeros_like(numbers)
         cases = {int(case): groups == case for case in np.unique(groups)}
         space, random = SimilaritySpace(self._designs["test"]), np.random.default_rng(0)
         scaled = objectives / np.array(list(self.reference_point.values()))
-        scores, validity_draws, similarity_draws = [], [], []
+        scores, validity_draws, similarity_draws, errors = [], [], [], []
         for case, rows in cases.items():
             similarity, draws = space.mmd(one_hot[rows], seed=case)
+            volume = optimality(scaled[rows & valid], estimate, seed=case)
             count, validity = int(rows.sum()), float(valid[rows].mean())
             scores.append(
                 {
                     "case": case,
                     "designs": count,
                     "validity": validity,
-                    "optimality": optimality(scaled[rows & valid], estimate),
+                    "optimality": volume.value,
                     "similarity": similarity,
                 }
             )
+            errors.append(volume.error)
             similarity_draws.append(draws)
             # The number of valid rows in a resample is binomial.
             validity_draws.append(random.binomial(count, validity, RESAMPLES) / count)
@@ -123,26 +134,45 @@ class Benchmark:
         def share(flags: NDArray[np.bool_]) -> float:
             return float(np.mean([flags[rows].mean() for rows in cases.values()]))
 
+        points = space.standardised(decode(one_hot))
+        real = {split: space.standardised(to_one_hot(it)) for split, it in self._designs.items()}
+        rates = dict(zip(CHECK_NAMES, map(share, violations.T), strict=True))
         return Scores(
+            rules=RULES,
             validity=share(valid),
             optimality=float(np.mean([case["optimality"] for case in scores])),
             similarity=float(np.mean([case["similarity"] for case in scores])),
             validity_interval=_interval(validity_draws),
             similarity_interval=_interval(similarity_draws),
-            buildable=share(buildable),
-            valid_and_buildable=share(valid & buildable),
+            optimality_estimated=bool(estimate) or any(errors),
+            optimality_error=math.hypot(*errors) / len(errors),
+            meets_constraints=share(evaluation.meets_constraints.cpu().numpy()),
+            buildable=share(is_buildable(named_columns(decode(one_hot)))),
+            valid_and_buildable=share(valid),
+            distinct=float(np.mean([is_first(points[rows]).mean() for rows in cases.values()])),
+            copies_of_training=share(is_copy(points, real["train"])),
+            copies_of_test=share(is_copy(points, real["test"])),
             outside_training_data=share(outside.any(axis=1).to_numpy()),
             outside_by_model={str(name): share(c.to_numpy()) for name, c in outside.items()},
-            violation_rates=dict(zip(CONSTRAINT_NAMES, map(share, violations.T), strict=True)),
+            violation_rates={name: rates[name] for name in CONSTRAINT_NAMES},
+            added_check_rates={name: rates[name] for name in ADDED_CHECK_NAMES},
             protocol=protocol,
-            designs=len(designs),
-            complete=len(np.unique(numbers)) == condition_count(protocol),
-            optimality_estimated=estimate,
+            designs=len(one_hot),
+            complete=len(one_hot) == CONDITION_COUNT,
             cases=scores if protocol == "unconditional" else [],
             reference_point=self.reference_point,
             models=self.evaluator.models,
+            targets=self._targets_digest(),
             rows=ScoredDesigns(
-                designs, numbers, objectives, violations, space.points(one_hot), space.test_points
+                designs=from_one_hot(one_hot),
+                conditions=numbers,
+                objectives=objectives,
+                violations=violations,
+                points=space.points(one_hot),
+                test_points=space.test_points,
+                reference_point=self.reference_point,
+                units={objective.name: objective.unit for objective in OBJECTIVES},
+                violation_rates=rates,
             ),
         )
 
@@ -159,10 +189,12 @@ class Benchmark:
 
     def _targets(self, split: str) -> NDArray[np.float32]:
         if split not in self._renders:
-            self._renders[split] = render_embeddings(
-                self._designs[split], self.evaluator.clip_model
-            )
+            clip_model, device = self.evaluator.clip_model, str(self.evaluator.device)
+            self._renders[split] = fixed_targets(self._designs[split], clip_model, device)
         return self._renders[split]
+
+    def _targets_digest(self) -> str:
+        return _digest(self._targets("test"))
 
     def _worst_real_objectives(self) -> dict[str, float]:
         designs = pa.concat_tables(self._designs.values())
@@ -172,8 +204,12 @@ class Benchmark:
 
     def _reference_inputs(self) -> dict[str, Any]:
         tables = [*map(to_one_hot, self._designs.values()), self._riders_mm("test")]
-        sources = hashlib.sha256(b"".join(table.tobytes() for table in tables)).hexdigest()[:16]
-        return {"version": CRITERIA_VERSION, "sources": sources, "models": self.evaluator.models}
+        return {
+            "version": CRITERIA_VERSION,
+            "sources": _digest(*tables),
+            "targets": self._targets_digest(),
+            "models": self.evaluator.models,
+        }
 
 
 def score(
@@ -182,7 +218,7 @@ def score(
     *,
     case: int | None = None,
     partial: bool = False,
-    estimate: bool = False,
+    estimate: bool | None = None,
     sources: Path | str | None = None,
     models: Path | str | None = None,
     device: str = "cpu",
@@ -191,11 +227,14 @@ def score(
 
     Row i meets condition i under the "conditional" protocol, which is the default, and case
     i // 1000 under the "unconditional" one. A `condition` column overrides that order, and `case`
-    gives all rows one unconditional case. `partial` accepts fewer than 10,000 rows. `estimate`
-    samples the hypervolume, which is far quicker where thousands of designs are undominated.
+    gives all rows one unconditional case. `partial` accepts fewer than 10,000 rows. The
+    hypervolume is exact where that is quick, unless `estimate` is true or false. A dataset is
+    judged by its own models, unless `models` names others.
     """
-    submission = _submission(designs, protocol, case, partial)  # before any slow download
-    return Benchmark(sources, models, device)._scores(*submission, estimate)
+    submission = read_submission(designs, protocol, case, partial)  # before any slow download
+    if not models and isinstance(designs, str | Path) and is_dataset(Path(designs)):
+        models = own if (own := Path(designs, "models")).is_dir() else None
+    return Benchmark(sources, models, device)._scores(submission, estimate)
 
 
 def store_reference_point(models_folder: Path | str, sources_folder: Path | str) -> Path:
@@ -203,35 +242,8 @@ def store_reference_point(models_folder: Path | str, sources_folder: Path | str)
     return Benchmark(sources_folder, models_folder).store_reference_point()
 
 
-def _submission(
-    designs: Any, protocol: str | None, case: int | None, partial: bool
-) -> tuple[Matrix, str, NDArray[np.int64]]:
-    if case is not None and protocol == "conditional":
-        raise BikeforgeError("Only the unconditional protocol has cases.")
-    protocol = protocol or ("conditional" if case is None else "unconditional")
-    if isinstance(designs, str | Path):
-        pieces = []
-        for piece in read_design_chunks(designs):
-            pieces.append(piece)
-            if sum(len(matrix) for _, matrix in pieces) > CONDITION_COUNT:
-                break
-        designs = pd.concat([table for table, _ in pieces])
-        one_hot = np.concatenate([matrix for _, matrix in pieces])
-    else:
-        one_hot = design_matrix(designs.detach().cpu() if torch.is_tensor(designs) else designs)
-    labels = condition_labels(designs)
-    if case is not None:
-        if labels is not None and (labels != case).any():
-            raise BikeforgeError(
-                f"The designs' own condition column says they are not all for case {case}."
-            )
-        labels = case
-    return one_hot, protocol, assign_conditions(len(one_hot), protocol, labels, partial)
-
-
-def _buildable(designs: pa.Table) -> NDArray[np.bool_]:
-    checks = geometric_checks(named_columns(to_one_hot(designs)))
-    return np.stack(list(checks.values())).max(0) <= 0
+def _digest(*tables: NDArray[np.floating]) -> str:
+    return digest([table.astype("<f4").tobytes().hex() for table in tables])[:16]
 
 
 def _interval(draws_by_case: list[NDArray[np.float64]]) -> tuple[float, float]:

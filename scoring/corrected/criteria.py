@@ -11,7 +11,8 @@ from ...schemas.encoding import named_columns
 from ...schemas.parameters import ONE_HOT_NAMES
 
 # Raised when a formula changes, so that stored criteria and reference points go stale.
-CRITERIA_VERSION = 1
+CRITERIA_VERSION = 2
+RULES = "corrected"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Computes the 25 criteria of a batch of designs, with gradients."""
 
-from dataclasses import dataclass
+import logging
 from functools import lru_cache
 from itertools import compress
 from pathlib import Path
@@ -20,14 +20,11 @@ from ...geometry.plausible import added_checks
 from ...geometry.rider import ContactPoints, Rider, contact_points, fit_errors, joint_angles
 from ...models.devices import choose_device
 from ...models.embedding import EmbeddingSurrogate
-from ...models.store import SHIPPED_MODELS, model_digest
-from ...models.surrogates import (
-    DragSurrogate,
-    StructureSurrogate,
-    UsabilitySurrogate,
-    ValiditySurrogate,
-)
-from ...models.surrogates.structure.surrogate import REQUIRED_SAFETY_FACTOR
+from ...models.store import CONFIG_FILE, SHIPPED_MODELS, model_digest
+from ...models.surrogates.drag import DragSurrogate
+from ...models.surrogates.structure.surrogate import REQUIRED_SAFETY_FACTOR, StructureSurrogate
+from ...models.surrogates.usability import UsabilitySurrogate
+from ...models.surrogates.validity import ValiditySurrogate
 from ...schemas.design_files import design_matrix
 from ...schemas.encoding import decode, named_columns, to_one_hot
 from ...schemas.errors import BikeforgeError
@@ -35,12 +32,12 @@ from ...schemas.parameters import NAMES, NUMERIC_NAMES, ONE_HOT_NAMES
 from ..conditions import Conditions
 from .criteria import (
     ADDED_CHECK_NAMES,
-    CHECK_NAMES,
     CONSTRAINT_NAMES,
     CRITERION_NAMES,
     DESIGN_CRITERIA_SCHEMA,
     OBJECTIVE_NAMES,
 )
+from .evaluation import Evaluation
 
 DESIGN_MODELS = ("structure", "validity", "usability")
 CPU_BATCH_ROWS = 2_048  # bounds the memory of the networks' layers
@@ -48,44 +45,7 @@ HUGE = 1e30  # and still finite in float32
 _COLUMNS = CRITERION_NAMES + ADDED_CHECK_NAMES
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """A batch's criteria and checks. Index it by the name of either."""
-
-    values: Tensor  # (n, 25), in the order of `CRITERION_NAMES`
-    margins: Tensor  # (n, check), in the order of `CHECK_NAMES`; zero or less is met
-
-    def __getitem__(self, name: str) -> Tensor:
-        if name in CRITERION_NAMES:
-            return self.values[:, CRITERION_NAMES.index(name)]
-        if name in CHECK_NAMES:
-            return self.margins[:, CHECK_NAMES.index(name)]
-        raise KeyError(f"{name!r} is not one of {', '.join(_COLUMNS)}")
-
-    @property
-    def objectives(self) -> Tensor:
-        return self.values[:, : len(OBJECTIVE_NAMES)]
-
-    @property
-    def constraints(self) -> Tensor:
-        return self.values[:, len(OBJECTIVE_NAMES) :]
-
-    @property
-    def meets_constraints(self) -> Tensor:
-        """The paper's narrower test: its 15 constraints alone."""
-        return (self.constraints <= 0).all(1)
-
-    @property
-    def valid(self) -> Tensor:
-        """Whether each design meets the constraints, is buildable and is plausible."""
-        return (self.margins <= 0).all(1)
-
-    def to_pandas(self) -> pd.DataFrame:
-        """The 25 criteria, `valid`, `meets_constraints`, and the margins of the added checks."""
-        verdicts = {"valid": self.valid, "meets_constraints": self.meets_constraints}
-        columns = {name: self[name] for name in CRITERION_NAMES} | verdicts
-        columns |= {name: self[name] for name in ADDED_CHECK_NAMES}
-        return pd.DataFrame({name: column.numpy(force=True) for name, column in columns.items()})
+log = logging.getLogger(__name__)
 
 
 class Evaluator:
@@ -98,11 +58,11 @@ class Evaluator:
 
     def __init__(self, models: Path | str | None = None, device: str = "cpu") -> None:
         self.folder, self.device = Path(models or SHIPPED_MODELS), choose_device(str(device))
-        names = (*DESIGN_MODELS, "drag", "embedding")
-        self.models = {name: model_digest(self.folder / name) for name in names}
-        self._design_models = _DesignModels(self.folder, self.device)
-        self._drag = DragSurrogate.load(self.folder / "drag").to(self.device)
-        self._embedding = EmbeddingSurrogate.load(self.folder / "embedding").to(self.device)
+        folders = _model_folders(self.folder, *DESIGN_MODELS, "drag", "embedding")
+        self.models = {name: model_digest(folder) for name, folder in folders.items()}
+        self._design_models = _DesignModels(folders, self.device)
+        self._drag = DragSurrogate.load(folders["drag"]).to(self.device)
+        self._embedding = EmbeddingSurrogate.load(folders["embedding"]).to(self.device)
         self.clip_model = self._embedding.clip_model
         self._default_conditions = Conditions()
 
@@ -177,9 +137,9 @@ class Evaluator:
 
 
 def design_criteria(designs: pa.Table, models_folder: Path | str = SHIPPED_MODELS) -> pa.Table:
-    """The criteria that need no condition. Only the three `DESIGN_MODELS` need to exist."""
-    folder = Path(models_folder)
-    models = _loaded_models(folder, *(model_digest(folder / name) for name in DESIGN_MODELS))
+    """The criteria that need no condition. They use only the three `DESIGN_MODELS`."""
+    folders = _model_folders(Path(models_folder), *DESIGN_MODELS).values()
+    models = _loaded_models(*((folder, model_digest(folder)) for folder in folders))
     batches = []
     for batch in designs.combine_chunks().to_batches(CPU_BATCH_ROWS):
         one_hot = _decoded(batch, torch.device("cpu"))
@@ -202,10 +162,10 @@ def failed_checks(designs: pa.Table, criteria: pa.Table) -> list[list[str]]:
 class _DesignModels:
     """The surrogates that need no condition."""
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self.structure = StructureSurrogate.load(folder / "structure").to(device)
-        self.validity = ValiditySurrogate.load(folder / "validity").to(device)
-        self.usability = UsabilitySurrogate.load(folder / "usability").to(device)
+    def __init__(self, folders: dict[str, Path], device: torch.device) -> None:
+        self.structure = StructureSurrogate.load(folders["structure"]).to(device)
+        self.validity = ValiditySurrogate.load(folders["validity"]).to(device)
+        self.usability = UsabilitySurrogate.load(folders["usability"]).to(device)
         self._unsolvable = torch.tensor([HUGE] * 4 + [0] * 2, dtype=torch.float64, device=device)
 
     def criteria(
@@ -234,9 +194,19 @@ class _DesignModels:
 
 
 @lru_cache(maxsize=1)
-def _loaded_models(folder: Path, *digests: str) -> _DesignModels:
+def _loaded_models(*folders_and_digests: tuple[Path, str]) -> _DesignModels:
     """Loads once per process, and again when the digests say that the files have changed."""
-    return _DesignModels(folder, torch.device("cpu"))
+    folders = {folder.name: folder for folder, _ in folders_and_digests}
+    return _DesignModels(folders, torch.device("cpu"))
+
+
+def _model_folders(models: Path, *names: str) -> dict[str, Path]:
+    """A build that stopped before some stages lacks their models, and borrows the shipped ones."""
+    if not any(models.glob(f"*/{CONFIG_FILE}")):
+        raise BikeforgeError(f"{models} holds no readable model. Name a build's models/ folder.")
+    if lacking := [name for name in names if not (models / name).exists()]:
+        log.warning("Using the shipped models for what %s lacks: %s.", models, ", ".join(lacking))
+    return {name: (SHIPPED_MODELS if name in lacking else models) / name for name in names}
 
 
 def _decoded(designs: Any, device: torch.device) -> Tensor:

@@ -1,31 +1,17 @@
 """Bike-Bench's optimality: the share of the box below the reference point that designs dominate."""
 
-import logging
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..metrics import hypervolume, pareto_front
-from ..metrics.families.fronts import estimated_hypervolume
+from ..metrics.families.fronts import QUICK_WORK, Volume, bounded_hypervolume
 
-SLOW_FRONT_DESIGNS = 200
-
-log = logging.getLogger(__name__)
+_MOST_WORK = {None: QUICK_WORK, True: 0, False: math.inf}
 
 
-def optimality(scaled: NDArray[np.float64], estimate: bool = False) -> float:
+def optimality(scaled: NDArray[np.float64], estimate: bool | None = None, seed: int = 0) -> Volume:
     """The hypervolume of objectives that are scaled so that the reference point is all ones."""
-    inside = scaled[(scaled < 1).all(1)].clip(min=0)
-    if not len(inside):
-        return 0.0
-    front, reference = pareto_front(inside), np.ones(scaled.shape[1])
-    if estimate:
-        return estimated_hypervolume(front, reference)
-    if len(front) > SLOW_FRONT_DESIGNS:
-        log.warning(
-            "Optimality is about %.2f. The exact value for %d undominated designs takes seconds "
-            "to minutes, or hours if they are spread evenly. --estimate skips it.",
-            estimated_hypervolume(front, reference),
-            len(front),
-        )
-    return hypervolume(front, reference)
+    if not len(scaled):
+        return Volume(0.0, 0.0)
+    return bounded_hypervolume(scaled.clip(min=0), 1, most_work=_MOST_WORK[estimate], seed=seed)

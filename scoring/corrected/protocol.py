@@ -49,7 +49,7 @@ def assign_conditions(
             + (f"{rows:,} designs. {advice}" if rows < CONDITION_COUNT else "more. Keep 10,000.")
         )
     if labels is None:
-        return np.arange(rows) if protocol == "conditional" else np.arange(rows) * count // rows
+        return np.arange(rows) // (CONDITION_COUNT // count)
 
     given = pd.Series(np.broadcast_to(labels, rows))
     numbers = pd.Series(pd.to_numeric(given, errors="coerce"))

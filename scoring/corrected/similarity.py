@@ -35,9 +35,13 @@ class SimilaritySpace:
         decoded = decode(one_hot)
         decoded[:, : len(NUMERIC_NAMES)] = one_hot[:, : len(NUMERIC_NAMES)]
         decoded[:, _ROUNDED_FLAGS] = one_hot[:, _ROUNDED_FLAGS].round() != 0
-        return (decoded - self._mean) / self._deviation
+        return self.standardised(decoded)
+
+    def standardised(self, one_hot: Matrix) -> Matrix:
+        return (one_hot - self._mean) / self._deviation
 
     def mmd(self, one_hot: Matrix, seed: int = 0) -> tuple[float, NDArray[np.float64]]:
         """The squared MMD to the test designs, and its value in bootstrap redraws."""
-        points = self.points(one_hot)
+        # A lone design has the same discrepancy as two of it, which can be redrawn.
+        points = self.points(one_hot).repeat(2 if len(one_hot) == 1 else 1, 0)
         return mmd_bootstrap(points, self.test_points, bandwidth=self._bandwidth, seed=seed)

@@ -52,7 +52,7 @@ def is_buildable(designs):
 def volume(task, designs):
     result = task.evaluator(designs, task.conditions)
     scaled = result.objectives[result.valid].numpy() / list(task.reference_point.values())
-    return optimality(scaled, estimate=True)
+    return optimality(scaled).value
 
 
 @pytest.mark.parametrize("name", BRIEFLY)

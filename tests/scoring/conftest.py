@@ -34,8 +34,8 @@ class StandInClip:
 @pytest.fixture(autouse=True)
 def clip(monkeypatch, tmp_path_factory):
     stand_in = StandInClip()
-    monkeypatch.setattr(targets, "load_clip", lambda name, exact: stand_in)
-    monkeypatch.setattr(conditions, "load_clip", lambda name: stand_in)
+    monkeypatch.setattr(targets, "load_clip", lambda name, device, exact: stand_in)
+    monkeypatch.setattr(conditions, "load_clip", lambda name, device="auto": stand_in)
     monkeypatch.setenv("BIKEFORGE_CACHE", str(tmp_path_factory.getbasetemp() / "scoring-cache"))
     return stand_in
 

@@ -11,10 +11,11 @@ from bikeforge.schemas.design_files import design_matrix
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.sources import real_designs
 from bikeforge.scoring import Benchmark, score, store_reference_point
-from bikeforge.scoring.corrected import benchmark, optimality
+from bikeforge.scoring.corrected import benchmark
+from bikeforge.scoring.corrected.optimality import optimality
 from bikeforge.scoring.corrected.protocol import assign_conditions
 from bikeforge.scoring.corrected.similarity import SimilaritySpace
-from bikeforge.scoring.corrected.targets import render_embeddings
+from bikeforge.scoring.corrected.targets import fixed_targets, render_embeddings
 
 
 def test_similarity_matches_the_authors_for_every_submission(shared):
@@ -29,25 +30,26 @@ def test_similarity_matches_the_authors_for_every_submission(shared):
 def test_optimality_matches_the_authors(shared):
     cases = pd.read_parquet(shared / "reference/scores/hypervolume_cases.parquet")
     for name, rows in cases.groupby("case"):
-        ours = optimality.optimality(rows.iloc[:, 2:11].to_numpy())
+        ours = optimality(rows.iloc[:, 2:11].to_numpy()).value
         assert ours == pytest.approx(rows["hv_pygmo"].iloc[0], abs=1e-9), name
 
 
 def test_a_design_beyond_the_reference_adds_no_volume():
-    assert optimality.optimality(np.array([[0.5, 0.5], [0, 1.5], [-1, 0.9]])) == pytest.approx(0.3)
-    assert optimality.optimality(np.empty((0, 10))) == 0
+    assert optimality(np.array([[0.5, 0.5], [0, 1.5], [-1, 0.9]])) == (pytest.approx(0.3), 0)
+    assert optimality(np.empty((0, 10))) == (0, 0)
 
 
-def test_a_large_front_is_announced(monkeypatch, caplog):
-    monkeypatch.setattr(optimality, "SLOW_FRONT_DESIGNS", 1)
-    optimality.optimality(np.array([[0.2, 0.5], [0.5, 0.2]]))
-    assert "about 0.55. The exact value for 2 undominated designs" in caplog.text
+def test_a_front_that_would_take_hours_is_estimated():
+    front = np.random.default_rng(0).dirichlet(np.ones(10), 1000)
+    value, error = optimality(front)
+    assert 0 < error < 0.002
+    assert value == pytest.approx(moocore.hv_approx(front, ref=1, nsamples=2**14), abs=0.02)
 
 
 def test_conditions_cycle_through_riders_uses_and_renders(sources, clip):
     bench = Benchmark(sources)
     table = bench.conditions().to_pandas()
-    renders = render_embeddings(real_designs(sources, "test"), bench.evaluator.clip_model)
+    renders = fixed_targets(real_designs(sources, "test"), bench.evaluator.clip_model)
     assert len(table) == 10_000
     assert table["upper_leg_mm"][:5].tolist() == pytest.approx([400, 396, 392, 388, 400])
     assert table["use_case"][:4].tolist() == ["road", "mtb", "commute", "road"]
@@ -64,18 +66,28 @@ def test_training_conditions_are_seeded_and_hold_no_test_data(sources):
     assert not (training.embeddings[:, None] == test.embeddings).all(2).any()
 
 
-def test_renders_are_embedded_once_per_designs_and_model(sources, clip, monkeypatch, tmp_path):
+@pytest.mark.parametrize("embed", [fixed_targets, render_embeddings])
+def test_renders_are_embedded_once_per_designs_and_model(
+    embed, sources, clip, monkeypatch, tmp_path
+):
     monkeypatch.setenv("BIKEFORGE_CACHE", str(tmp_path))
     designs = real_designs(sources, "test")[:2]
-    first = render_embeddings(designs, "one")
-    np.testing.assert_array_equal(render_embeddings(designs, "one"), first)
+    first = embed(designs, "one")
+    np.testing.assert_array_equal(embed(designs, "one"), first)
     assert clip.pictures == 2
-    render_embeddings(designs, "another")
-    render_embeddings(designs[:1], "one")
+    embed(designs, "another")
+    embed(designs[:1], "one")
     assert clip.pictures == 5
-    for file in tmp_path.glob("targets/*"):
+    for file in tmp_path.glob("*/*.safetensors"):
         file.write_bytes(b"damaged")
-    np.testing.assert_array_equal(render_embeddings(designs, "one"), first)
+    np.testing.assert_array_equal(embed(designs, "one"), first)
+
+
+def test_the_public_designs_need_no_drawing_and_no_clip(shared, clip):
+    bench = Benchmark(shared / "sources")
+    assert bench.conditions().embeddings.shape == (10_000, 512)
+    assert bench.training_conditions(5).embeddings.shape == (5, 512)
+    assert clip.pictures == 0
 
 
 def test_the_scores_follow_their_definitions(sources, bikes):
@@ -114,14 +126,37 @@ def test_unconditional_scores_are_means_over_cases(sources, bikes):
     assert [case["designs"] for case in both.cases] == [10, 20]
 
 
-def test_the_test_designs_have_no_discrepancy_from_themselves(sources):
-    scores = score(real_designs(sources, "test"), partial=True, sources=sources)
-    assert scores.similarity == pytest.approx(0, abs=1e-12)
+def test_copies_and_repeats_are_named(sources, bikes):
+    test, train = (real_designs(sources, split).to_pandas() for split in ("test", "train"))
+    tiled = score(pd.concat([test] * 60), partial=True, sources=sources)
+    assert tiled.similarity == pytest.approx(0, abs=1e-9)
+    assert (tiled.distinct, tiled.copies_of_test, tiled.copies_of_training) == (5 / 300, 1, 0)
+    assert "100.00% are copies of test designs" in str(tiled)
+
+    mixed = pd.concat([test[:1].round(3), train[:2], train[:1].round(3), bikes(6, seed=9)])
+    scores = score(mixed, partial=True, sources=sources)
+    assert (scores.distinct, scores.copies_of_test, scores.copies_of_training) == (0.9, 0.1, 0.3)
+
+
+def test_a_few_rows_for_every_case_get_a_partial_score(sources, bikes):
+    scores = score(bikes(10).assign(condition=range(10)), "unconditional", sources=sources)
+    assert len(scores.cases) == 10 and scores.similarity > 0 and not scores.complete
+
+
+def test_an_absurd_design_gains_nothing(sources, bikes):
+    bench, designs = Benchmark(sources), bikes(10)
+    absurd = designs[:1].assign(**{"Saddle length": 1e6, "dtd": 60.0})
+    before, after = (bench.score(rows, case=0) for rows in (designs, pd.concat([designs, absurd])))
+    assert after.optimality == pytest.approx(before.optimality)
+    assert after.meets_constraints > after.validity
+    assert after.added_check_rates["outside_range"] == 1 / 11
 
 
 def test_full_submissions_are_assigned_by_position():
     assert assign_conditions(10_000, "conditional").tolist() == list(range(10_000))
     assert assign_conditions(10_000, "unconditional")[[0, 999, 1000, -1]].tolist() == [0, 0, 1, 9]
+    first_rows = assign_conditions(2_500, "unconditional", partial=True)
+    assert np.bincount(first_rows).tolist() == [1000, 1000, 500]
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,42 @@ def test_a_plain_road_bike_is_judged_as_one(evaluator, road_bike):
     assert (result.constraints[:, 2:] <= 0).all()
 
 
+def test_no_criterion_jumps_where_frameds_load_reverses(evaluator, road_bike):
+    drops = pd.DataFrame([road_bike | {"BB textfield": mm} for mm in (52.6, 53.6)])
+    below, above = evaluator(drops).values[:, 6:12]
+    np.testing.assert_allclose(below, above, rtol=0.02, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "check"),
+    [
+        ("Saddle length", 1e6, "outside_range"),
+        ("Number of cogs", 1e6, "outside_range"),
+        ("Wheel diameter front", 0, "rim_too_small"),
+        ("Wall thickness Top tube", 30, "wall_too_thick"),
+        ("Wall thickness Head tube", 0.19, "wall_too_thin"),
+    ],
+)
+def test_nonsense_that_meets_the_constraints_is_invalid(evaluator, bikes, name, size, check):
+    designs = bikes(10)
+    safe = designs[evaluator(designs).valid.numpy()][:1]
+    one_hot = torch.tensor(design_matrix(pd.concat([safe, safe.assign(**{name: size})])))
+    result = evaluator(one_hot.requires_grad_())
+    assert result.meets_constraints.all() and result.valid.tolist() == [True, False]
+    (slopes,) = torch.autograd.grad(result[check][1], one_hot)
+    assert slopes[1, ONE_HOT_NAMES.index(name)] * (size - safe[name].item()) > 0
+
+    table = from_one_hot(one_hot.detach().numpy())
+    passed, failed = evaluator_module.failed_checks(table, design_criteria(table))
+    assert passed == [] and check in failed
+
+
+def test_models_of_format_1_answer_for_one_load(evaluator, bikes, shared):
+    designs = bikes(5).assign(**{"BB textfield": 70.0})
+    old, new = (it(designs) for it in (Evaluator(shared / "format-1/models"), evaluator))
+    np.testing.assert_allclose(old["planar_compliance"], new["planar_compliance"], rtol=0.1)
+
+
 def test_every_form_of_input_gives_the_same_criteria(evaluator, bikes):
     table = bikes(4)
     one_hot = torch.tensor(design_matrix(table))
@@ -169,7 +205,9 @@ def test_design_criteria_need_no_drag_or_embedding_model(evaluator, bikes, tmp_p
 
 def test_names_and_metrics_load_without_torch():
     code = (
-        "from bikeforge.scoring import criteria, metrics; import sys; exit('torch' in sys.modules)"
+        "from bikeforge.scoring import metrics; from bikeforge.scoring.corrected import criteria; "
+        "from bikeforge.models.surrogates import SURROGATE_VERSIONS; "
+        "import sys; exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
@@ -178,7 +216,11 @@ def test_learned_criteria_rank_designs_as_the_authors_do(evaluator, shared):
     theirs = pd.read_parquet(shared / "reference/scores/criteria_may.parquet").iloc[:, -24:]
     theirs.columns = [name for name in CRITERION_NAMES if name != "aesthetics"]
     ours = evaluator(real_designs(shared / "sources", "test")).to_pandas()
+    same_load = real_designs(shared / "sources", "test")["BB textfield"].to_numpy() < 53.1
     for name in CRITERION_NAMES[6:12]:
-        assert ours[name].corr(theirs[name], "spearman") > 0.8, name
+        rows, least = (same_load, 0.7) if name.startswith("planar") else (slice(None), 0.8)
+        assert ours[name][rows].corr(theirs[name], "spearman") > least, name
     assert ours["usability"].corr(theirs["usability"], "spearman") > 0.7
-    assert (ours["valid"] == (theirs.iloc[:, 9:] <= 0).all(axis=1)).mean() > 0.97
+    agreed = ours["meets_constraints"] == (theirs.iloc[:, 9:] <= 0).all(axis=1)
+    assert agreed[same_load].mean() > 0.93
+    assert (ours["outside_range"] > 0).mean() < 0.01

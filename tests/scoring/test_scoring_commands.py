@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from bikeforge.cli.main import main
+from bikeforge.models.store import model_digest
 from bikeforge.schemas.tables import reading as tables
 from bikeforge.scoring import Benchmark, Conditions, score
 from bikeforge.scoring.corrected.criteria import CRITERION_NAMES
@@ -71,7 +72,18 @@ def test_score_explains_a_wrong_row_count_before_it_needs_sources(tmp_path, bike
     assert "3 designs" in message
 
 
-def test_score_takes_a_dataset(tmp_path, build, sources):
+def test_score_judges_a_dataset_by_its_own_models(shared, sources):
+    dataset = shared / "format-1"
+    result = json.loads(run("score", dataset, "--sources", sources, "--json"))
+    assert (result["designs"], result["complete"], result["buildable"]) == (40, False, 1)
+    assert result["models"]["structure"] == model_digest(dataset / "models/structure")
+    assert result["rules"] == "corrected"
+    assert "belongs to the dataset" in run(
+        "score", dataset, "--html", dataset / "report.html", fails=True
+    )
+
+
+def test_score_takes_a_dataset_that_lacks_some_models(tmp_path, build, sources):
     build(tmp_path / "out", designs=30, shard_size=20, stages="generate")
     result = json.loads(run("score", tmp_path / "out", "--sources", sources, "--json"))
     assert (result["designs"], result["complete"], result["buildable"]) == (30, False, 1)
