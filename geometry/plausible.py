@@ -6,37 +6,35 @@ from .arrays import Array, Columns, at_least, namespace, worst
 from .buildable import WALL_DIAMETERS, buildability_checks
 from .frame import Frame, saddle_point, solve_frame
 
-# The least and the most, in each parameter's own unit. They are round numbers that hold nearly
-# all the real training designs, which run from children's bikes to penny-farthings.
+# The least and the most, in each parameter's own unit. They are round numbers that hold over 99%
+# of the real designs, which run from children's bikes to recumbents.
 PLAUSIBLE_RANGES: dict[str, tuple[float, float]] = {
     "CS textfield": (0, 1500),
     "BB textfield": (-450, 200),
     "Stack": (50, 1000),
     "Head angle": (30, 90),
     "Seat angle": (15, 110),
-    "Head tube length textfield": (25, 900),
+    "Head tube length textfield": (10, 900),
     "Seat tube length": (0, 1000),
     "DT Length": (100, 1300),
     "FORK0R": (-40, 150),
     "Seat stay junction0": (-10, 500),
-    "Seat tube extension2": (-70, 500),
+    "Seat tube extension2": (-70, 650),
     "Head tube upper extension2": (-30, 350),
     "Head tube lower extension2": (-50, 300),
     "Chain stay position on BB": (0, 80),
-    "SSTopZOFFSET": (0, 60),
+    "SSTopZOFFSET": (-5, 80),
     "Dropout spacing": (100, 260),
     "BB length": (0, 200),
     "BB diameter": (20, 100),
-    "Head tube diameter": (20, 90),
-    "Seat tube diameter": (0, 110),
-    "ttd": (12, 90),
-    **dict.fromkeys(("dtd", "Down tube diameter"), (0, 120)),
+    "Head tube diameter": (0, 90),
+    **dict.fromkeys(("ttd", "dtd", "Down tube diameter", "Seat tube diameter"), (0, 140)),
     "csd": (0, 110),
     "ssd": (0, 75),
     **dict.fromkeys(("SEATSTAYbrdgshift", "CHAINSTAYbrdgshift"), (200, 600)),
-    **dict.fromkeys(("SEATSTAYbrdgdia1", "CHAINSTAYbrdgdia1"), (5, 55)),
+    **dict.fromkeys(("SEATSTAYbrdgdia1", "CHAINSTAYbrdgdia1"), (1, 55)),
     **dict.fromkeys(WALL_DIAMETERS, (0, 150)),
-    **dict.fromkeys(("Wheel diameter front", "Wheel diameter rear"), (280, 1300)),
+    **dict.fromkeys(("Wheel diameter front", "Wheel diameter rear"), (240, 1300)),
     **dict.fromkeys(("FDBSD", "RDBSD"), (-20, 320)),
     "Wheel cut": (0, 1350),
     **dict.fromkeys(("SBLADEW front", "SBLADEW rear"), (5, 200)),
@@ -55,6 +53,7 @@ THINNEST_WALL_MM, MOST_DIAMETER_PER_WALL = 0.2, 200.0
 THINNEST_MM = {
     "ssd": 8.0,
     "csd": 12.0,
+    "ttd": 12.0,
     "dtd": 20.0,
     "Seat tube diameter": 20.0,
     "Head tube diameter": 25.0,
