@@ -103,7 +103,12 @@ cached_clip = cache(Clip)
 
 def square_pixels(picture: Picture, side_px: int) -> Tensor:
     """The whole picture, centred on a white square and resized: (side, side, 3) uint8."""
-    pixels = torch.from_numpy(np.array(_on_white(picture).convert("RGB"))).permute(2, 0, 1)[None]
+    return on_square(torch.from_numpy(np.array(_on_white(picture).convert("RGB"))), side_px)
+
+
+def on_square(pixels: Tensor, side_px: int) -> Tensor:
+    """The same for (height, width, 3) pixels. An unused fourth channel makes it faster."""
+    pixels = pixels[None].permute(0, 3, 1, 2)
     longest_px = max(pixels.shape[2:])
     # Pillow's bicubic filter, in a third of the time. Across comes first, as in Pillow, so that
     # the white above and below the picture is added when it is already narrow.
@@ -113,7 +118,7 @@ def square_pixels(picture: Picture, side_px: int) -> Tensor:
         pixels = functional.pad(pixels, rim, value=255) if spare_px else pixels
         size = (pixels.shape[2] if axis == 3 else side_px, side_px)
         pixels = functional.interpolate(pixels, size, mode="bicubic", antialias=True)
-    return pixels[0].permute(1, 2, 0)
+    return pixels[0, :3].permute(1, 2, 0)
 
 
 def _on_white(picture: Picture) -> Image.Image:

@@ -1,130 +1,150 @@
-"""Reads a dataset: chosen tables, columns and ids, whole or streamed."""
+"""Reads a dataset: chosen columns and rows, whole or streamed."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass
-from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from ...schemas.dataset import IMAGES
 from ...schemas.errors import BikeforgeError
+from .columns import Columns, Rows, sources_in
+from .derived import DERIVED
+from .filters import Filter, drawn, in_split, kept, meeting
 from .snapshot import Snapshot
+from .where import suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS_PER_BATCH = 1_000
+    from .torch_data import Batches
+
+PART_BYTES = 64 << 20  # of chosen rows, read at once
+_REORDERED_BYTES = 1 << 30  # well below Arrow's limit for one array
 
 
 @dataclass(frozen=True)
 class Dataset:
     """A lazy selection. Nothing is read until a method asks for rows."""
 
-    snapshot: Snapshot
-    columns: dict[str, list[str]]  # by table; only one has `id`
+    stored: Columns
     schema: pa.Schema
-    ids: NDArray[np.int64] | None
+    chosen: Rows | None
+    filters: tuple[Filter, ...] = ()
 
     def __len__(self) -> int:
-        return int(self._starts[-1]) if self.ids is None else len(self.ids)
+        return int(self.stored.starts[-1]) if self._is_whole else len(self.ids)
 
     def __repr__(self) -> str:
-        tables = ", ".join(self.columns)
+        tables = ", ".join(self.stored.tables)
         return f"<{tables} of {self.snapshot.store.url}: {len(self):,} x {len(self.schema)}>"
 
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.stored.snapshot
+
+    @cached_property
+    def ids(self) -> Rows:
+        rows = np.arange(self.stored.starts[-1]) if self.chosen is None else self.chosen
+        return kept(rows, self.filters, self.stored) if self.filters else rows
+
+    def with_ids(self, ids: Rows) -> Self:
+        return replace(self, chosen=ids, filters=())
+
+    def with_pictures(self) -> Self:
+        """Without the designs that could not be drawn, if any column needs their picture."""
+        return replace(self, filters=(*self.filters, *drawn(self.stored)))
+
     def to_arrow(self) -> pa.Table:
-        # Pictures go part by part: reordering them all at once could pass Arrow's 2 GiB arrays.
-        if self.ids is not None and not {"xml", "svg", "image"} & set(self.schema.names):
-            return self._take(self.ids)
+        if self.chosen is not None and len(self) * self.stored.row_bytes < _REORDERED_BYTES:
+            return self.finished(self.stored.take(self.ids))
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            return pa.concat_tables(pool.map(self._read_part, range(self.parts)))
+            return pa.concat_tables(map(self.finished, pool.map(self._part, range(self.parts))))
 
     def to_pandas(self) -> pd.DataFrame:
         return self.to_arrow().to_pandas()
 
     def to_dask(self) -> Any:
-        """A lazy Dask DataFrame with a partition per shard."""
+        """A lazy Dask DataFrame with a partition per part."""
         import dask.config
         import dask.dataframe
 
         meta = self.schema.empty_table().to_pandas()
         with dask.config.set({"dataframe.convert-string": False}):  # or vectors would become text
-            return dask.dataframe.from_map(self._read_partition, range(self.parts), meta=meta)
+            return dask.dataframe.from_map(self._partition, range(self.parts), meta=meta)
 
-    def to_torch(self, batch_size: int = 256) -> Any:
+    def to_torch(
+        self,
+        batch_size: int = 256,
+        *,
+        image_size: int | None = None,
+        shuffle: bool = False,
+        seed: int = 0,
+        across_ranks: bool = True,
+    ) -> Batches:
         """An IterableDataset of dicts, for `DataLoader(..., batch_size=None)`. Imports torch."""
         from .torch_data import Batches
 
-        return Batches(self, batch_size)
+        _check_size("batch_size", batch_size)
+        if image_size is not None:
+            _check_size("image_size", image_size)
+        dataset = self.with_pictures()
+        return Batches(dataset, batch_size, image_size, seed if shuffle else None, across_ranks)
 
     def batches(
-        self, batch_size: int = _ROWS_PER_BATCH, parts: Iterable[int] | None = None
+        self, batch_size: int = 1_000, parts: Iterable[int] | None = None
     ) -> Iterator[pa.RecordBatch]:
         """Record batches of at most `batch_size` rows, in order and in bounded memory."""
-        if batch_size < 1:
-            raise BikeforgeError(f"batch_size must be at least 1, not {batch_size}.")
+        _check_size("batch_size", batch_size)
         for part in range(self.parts) if parts is None else parts:
-            if self.ids is not None:
-                yield from self._read_part(part).to_batches(batch_size)
-                continue
-            with ExitStack() as stack:
-                streams = [
-                    stack.enter_context(self.snapshot.open(table, part)).batches(batch_size, names)
-                    for table, names in self.columns.items()
-                ]
-                for pieces in zip(*streams, strict=True):
-                    if pieces[0].schema.equals(self.schema):  # spares wrapping 71 columns anew
-                        yield pieces[0]
-                    else:
-                        yield pa.record_batch(self._columns_of(pieces), schema=self.schema)
+            if self._is_whole:
+                yield from map(self.finished, self.stored.stream(part, batch_size))
+            else:
+                yield from map(self.finished, self._part(part).to_batches(batch_size))
+
+    def finished(self, rows: Any) -> Any:
+        """A table or batch of the stored columns, as one of the chosen columns."""
+        if self._derived:
+            columns = [
+                pa.array(DERIVED[f.name].make(rows), f.type)
+                if f.name in self._derived
+                else rows[f.name]
+                for f in self.schema
+            ]
+            return type(rows).from_arrays(columns, schema=self.schema)
+        return rows
 
     @property
     def parts(self) -> int:
         """How many pieces the rows come in: shards, or runs of the chosen ids."""
-        if self.ids is None:
-            return len(self._starts) - 1
-        return max(1, -(-len(self.ids) // _ROWS_PER_BATCH))
+        if self._is_whole:
+            return len(self.stored.starts) - 1
+        return max(1, -(-len(self) // self.part_rows))
 
     @property
-    def _starts(self) -> NDArray[np.int64]:
-        return self.snapshot.row_starts(next(iter(self.columns)))
+    def part_rows(self) -> int:
+        return max(1, int(PART_BYTES / self.stored.row_bytes))
 
-    def _read_partition(self, part: int) -> pd.DataFrame:
-        return self._read_part(part).to_pandas()
+    @cached_property
+    def _derived(self) -> set[str]:
+        return set(self.schema.names) - set(self.stored.sources)
 
-    def _read_part(self, part: int) -> pa.Table:
-        if self.ids is None:
-            return self._read_shard(part, None)
-        return self._take(self.ids[part * _ROWS_PER_BATCH : (part + 1) * _ROWS_PER_BATCH])
+    @property
+    def _is_whole(self) -> bool:
+        return self.chosen is None and not self.filters
 
-    def _take(self, ids: NDArray[np.int64]) -> pa.Table:
-        if not len(ids):
-            return self.schema.empty_table()
-        distinct, order = np.unique(ids, return_inverse=True)
-        starts = self._starts
-        groups = enumerate(np.split(distinct, distinct.searchsorted(starts[1:-1])))
-        rows = pa.concat_tables(self._read_shard(n, g - starts[n]) for n, g in groups if len(g))
-        if np.array_equal(distinct, ids):
-            return rows
-        return rows.take(order)
+    def _part(self, part: int) -> pa.Table:
+        if self._is_whole:
+            return self.stored.read(part)
+        return self.stored.take(self.ids[part * self.part_rows : (part + 1) * self.part_rows])
 
-    def _read_shard(self, shard: int, rows: NDArray[np.int64] | None) -> pa.Table:
-        pieces = []
-        for table, names in self.columns.items():
-            with self.snapshot.open(table, shard) as file:
-                pieces.append(file.read(names, rows))
-        return pa.table(self._columns_of(pieces), schema=self.schema)
-
-    def _columns_of(self, pieces: Sequence[Any]) -> list[Any]:
-        found = {
-            n: c for piece in pieces for n, c in zip(piece.schema.names, piece.columns, strict=True)
-        }
-        return [found[name] for name in self.schema.names]
+    def _partition(self, part: int) -> Any:  # Dask evaluates this annotation
+        return self.finished(self._part(part)).to_pandas()
 
 
 def load(
@@ -132,13 +152,17 @@ def load(
     tables: str | Sequence[str] | None = None,
     columns: str | Sequence[str] | None = None,
     ids: Any = None,
+    *,
+    where: str | None = None,
+    split: str | None = None,
 ) -> Dataset:
-    """Select from the dataset in `out`, a folder or a URL such as s3://bucket/bikes.
+    """Select from the dataset in `out`: a folder, or a URL such as s3://bucket/bikes.
 
     Tables are joined on `id`, which always comes first. Without `tables`, they are those that hold
-    `columns`, or else `designs`. Rows come in the order of `ids`.
+    `columns`, or else `designs`. Rows come in the order of `ids`. `where` is an SQL condition on
+    any stored columns, and `split` is train, validation or test.
     """
-    return select(Snapshot.of(out), tables, columns, ids)
+    return select(Snapshot.of(out), tables, columns, ids, where=where, split=split)
 
 
 def select(
@@ -146,42 +170,63 @@ def select(
     tables: str | Sequence[str] | None = None,
     columns: str | Sequence[str] | None = None,
     ids: Any = None,
+    *,
+    where: str | None = None,
+    split: str | None = None,
 ) -> Dataset:
-    wanted = None if columns is None else _names(columns)
-    if tables is not None:
-        candidates = _names(tables)
-    elif wanted is None:
-        candidates = ["designs"]
-    else:
-        candidates = snapshot.shard_tables
+    default = ["designs"] if columns is None else snapshot.shard_tables
+    candidates = default if tables is None else list(dict.fromkeys(_names(tables)))
     if not candidates:
         raise BikeforgeError(
             f"Choose a table of {snapshot.store.url}: {', '.join(snapshot.files)}."
         )
-    schemas = {table: snapshot.schema(table) for table in candidates}
-    if not schemas.keys() <= set(snapshot.shard_tables) and (len(schemas) > 1 or ids is not None):
+    known = sources_in(snapshot, candidates)
+    is_source = not set(candidates) <= set(snapshot.shard_tables)
+    if is_source and (len(candidates) > 1 or ids is not None):
         raise BikeforgeError("A source table has ids of its own, so load it alone and whole.")
-
-    owners = {name: table for table, schema in reversed(schemas.items()) for name in schema.names}
-    every_name = (name for schema in schemas.values() for name in schema.names)
-    names = list(dict.fromkeys(["id", *(every_name if wanted is None else wanted)]))
-    if unknown := [name for name in names if name not in owners]:
-        close = get_close_matches(unknown[0], owners, 1)
-        hint = f" Did you mean {close[0]!r}?" if close else ""
+    offered = [*known, *(() if is_source else DERIVED)]
+    names = list(dict.fromkeys(["id", *(known if columns is None else _names(columns))]))
+    if unknown := [name for name in names if name not in offered]:
+        hint = suggestion(unknown[0], offered) or snapshot.lacks_labels
         raise BikeforgeError(f"No column {unknown[0]!r} in {', '.join(candidates)}.{hint}")
-    owners["id"] = owners[names[-1]]  # every table has it, so open none for it alone
-    chosen = {owners[n]: [name for name in names if owners[name] == owners[n]] for n in names}
-    fields = [schemas[owners[name]].field(name) for name in names]
-    metadata = {key: value for t in chosen for key, value in (schemas[t].metadata or {}).items()}
-    rows = int(snapshot.row_starts(candidates[0])[-1])
-    return Dataset(snapshot, chosen, pa.schema(fields, metadata), _checked_ids(ids, rows))
+
+    sources = {}
+    for name in names:
+        sources |= {name: known[name]} if name in known else DERIVED[name].inputs
+    sources["id"] = ([*sources.values()][-1][0], "id")  # open no table for it alone
+    starts = snapshot.row_starts(candidates[0])
+    chosen = _checked_ids(ids, int(starts[-1]))
+    shard = 0 if chosen is None else int(starts[1:].searchsorted(chosen[:1].sum(), "right"))
+    stored = Columns.of(snapshot, sources, shard)
+
+    filters = []
+    if split is not None:
+        filters.append(in_split(split, snapshot, candidates[0] if is_source else "labels", shard))
+    if where is not None:
+        everything = known if is_source else sources_in(snapshot, snapshot.shard_tables)
+        filters.append(meeting(where, snapshot, everything, shard))
+    fields = [stored.schema.field(n) if n in known else DERIVED[n].field for n in names]
+    return Dataset(stored, _schema(fields, stored), chosen, tuple(filters))
+
+
+def _schema(fields: list[pa.Field], stored: Columns) -> pa.Schema:
+    """If it has derived columns, it tells Hugging Face's `datasets` anew which are pictures."""
+    if all(field.name in stored.sources for field in fields):
+        return stored.schema
+    pictures = {f.name: {"_type": "Image"} for f in fields if f.type == IMAGES.field("image").type}
+    return pa.schema(fields, {"huggingface": json.dumps({"info": {"features": pictures}})})
 
 
 def _names(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _checked_ids(ids: Any, rows: int) -> NDArray[np.int64] | None:
+def _check_size(name: str, size: int) -> None:
+    if not isinstance(size, int | np.integer) or size < 1:
+        raise BikeforgeError(f"{name} must be at least 1 and a whole number, not {size!r}.")
+
+
+def _checked_ids(ids: Any, rows: int) -> Rows | None:
     if ids is None:
         return None
     array = np.atleast_1d(list(ids) if isinstance(ids, Iterator | set) else ids)

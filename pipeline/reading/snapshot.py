@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,10 @@ from ..records import Record
 from ..stage_jobs import complete_files
 from ..store.datasets import RECIPE, Store
 from ..store.files import FileInfo
+from .pages import CheckedFile
+
+# A local file with so few columns has large pages, for which checking them ourselves pays.
+_FEW_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,26 @@ class Shard:
 
     def read(self, columns: list[str], rows: NDArray[np.int64] | None) -> pa.Table:
         """All rows, or the ascending `rows`, decoding only the row groups that hold them."""
-        if rows is None:
+        if rows is None or len(rows) == self.file.metadata.num_rows:
             return self.file.read(self._projection(columns), use_threads=False)
         groups = range(self.file.num_row_groups)
         starts = np.cumsum([0, *(self.file.metadata.row_group(group).num_rows for group in groups)])
         return pa.concat_tables(
-            self.file.read_row_group(group, columns, use_threads=False).take(found - starts[group])
+            _taken(self.file.read_row_group(group, columns, False), found - starts[group])
             for group, found in enumerate(np.split(rows, rows.searchsorted(starts[1:-1])))
             if len(found)
         )
+
+    def row_size(self, columns: list[str]) -> tuple[float, int]:
+        """About how many bytes a row of `columns` takes, and how many rows a row group has."""
+        group = self.file.metadata.row_group(0)
+        paths = tuple(f"{name}." for name in columns)
+        size = sum(
+            max(chunk.total_uncompressed_size, 4 * chunk.num_values)
+            for chunk in map(group.column, range(group.num_columns))
+            if f"{chunk.path_in_schema}.".startswith(paths)
+        )
+        return size / group.num_rows, group.num_rows
 
     def _projection(self, columns: list[str]) -> list[str] | None:
         return None if len(columns) == self.file.metadata.num_columns else columns
@@ -51,13 +66,15 @@ class Snapshot:
     store: Store
     files: dict[str, list[tuple[str, int]]]  # by table: each file's name and rows
     witness: tuple[str, FileInfo | None]  # a file that changes before any of the others do
+    described: dict[str, list[str]] = field(default_factory=dict)  # the manifest's column names
 
     @classmethod
     def of(cls, out: str | os.PathLike[str]) -> Self:
         store = Store(out)
         witness = (MANIFEST, store.info(MANIFEST))
         if manifest := store.document(MANIFEST):
-            return cls(store, _by_table(manifest["files"].items()), witness)
+            names = {table: list(about["columns"]) for table, about in manifest["tables"].items()}
+            return cls(store, _by_table(manifest["files"].items()), witness, names)
         witness = (RECIPE, store.info(RECIPE))
         return cls(store, _by_table(complete_files(store)), witness)
 
@@ -79,31 +96,45 @@ class Snapshot:
             if files[0][0].endswith(shard_path(table, 0))
         ]
 
+    @property
+    def lacks_labels(self) -> str:
+        """A sentence to add to a message, if that may be the cause."""
+        hint = " This dataset has no labels yet: `bikeforge build` adds them."
+        return "" if "labels" in self.files else hint
+
+    def column_names(self, table: str) -> list[str]:
+        return self.described.get(table) or self.schema(table).names
+
     def row_starts(self, table: str) -> NDArray[np.int64]:
         """The position of each file's first row, then the number of rows."""
-        return np.cumsum([0, *(rows for _, rows in self.files[table])])
+        return np.cumsum([0, *(rows for _, rows in self._files_of(table))])
 
     def schema(self, table: str) -> pa.Schema:
+        with self.open(table, 0) as shard:
+            return shard.file.schema_arrow
+
+    def _files_of(self, table: str) -> list[tuple[str, int]]:
         if table in self.files:
-            with self.open(table, 0) as shard:
-                return shard.file.schema_arrow
+            return self.files[table]
         if self.witness[0] != MANIFEST:
             raise BikeforgeError(
                 f"{self.store.url} is unfinished: it has no {table} table, or that is incomplete "
                 "or stale. Run `bikeforge build` on it."
             )
-        raise BikeforgeError(f"No table {table!r}. The tables are {', '.join(self.files)}.")
+        hint = self.lacks_labels if table == "labels" else ""
+        raise BikeforgeError(f"No table {table!r}. The tables are {', '.join(self.files)}.{hint}")
 
     @contextmanager
     def open(self, table: str, index: int) -> Iterator[Shard]:
-        name, store = self.files[table][index][0], self.store
+        name, store = self._files_of(table)[index][0], self.store
         try:
-            with (
-                store.open(name) as stream,
-                pq.ParquetFile(
+            with store.open(name) as stream:
+                file = pq.ParquetFile(
                     stream, pre_buffer=not store.is_local, page_checksum_verification=True
-                ) as file,
-            ):
+                )
+                if store.is_local and file.metadata.num_columns <= _FEW_COLUMNS:
+                    checked = pa.PythonFile(CheckedFile(stream), "r")
+                    file = pq.ParquetFile(checked, metadata=file.metadata, pre_buffer=False)
                 self._check_unchanged()
                 yield Shard(file)
         except (OSError, pa.ArrowInvalid) as error:
@@ -116,6 +147,10 @@ class Snapshot:
         name, info = self.witness
         if self.store.info(name) != info:
             raise BikeforgeError(f"{self.store.url} was rebuilt while being read. Load it again.")
+
+
+def _taken(table: pa.Table, ascending: NDArray[np.int64]) -> pa.Table:
+    return table if len(ascending) == len(table) else table.take(ascending)
 
 
 def _by_table(files: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, list[tuple[str, int]]]:

@@ -30,58 +30,64 @@ class Condition:
     """Such as `valid and mass < 3`, on columns of `schema`. Each row's verdict is its own."""
 
     def __init__(self, text: str, schema: pa.Schema) -> None:
-        self.text = text
-        with self._database() as (database, expression):
-            query = database.execute("SELECT json_serialize_sql(?)", [f"SELECT {expression}"])
-            nodes = list(_nodes(json.loads(query.fetchall()[0][0])))
-        for node in nodes:
-            if node["class"] in _BEYOND_THE_ROW or _is_unstable(node.get("function_name")):
-                raise self._refusal("It may depend only on a design's own values.")
-        variables = {name for node in nodes if node["class"] == "LAMBDA" for name in _named(node)}
-        names = [node["column_names"][0] for node in nodes if node["class"] == "COLUMN_REF"]
-        found = (self._column(name, schema.names) for name in names if name not in variables)
-        self.columns = list(dict.fromkeys(found))
-        if not self.columns:
-            raise self._refusal("It names no column. Put double quotes round names with spaces.")
+        self.text, self.columns = text, named_columns(text, schema.names)
         self.mask(pa.schema(map(schema.field, self.columns)).empty_table())
 
     def mask(self, table: pa.Table) -> NDArray[np.bool_]:
         """Which rows meet it. One for which it cannot be decided, by a null or NaN, does not."""
         rows = pa.table({name: _without_nan(table[name]) for name in self.columns})
-        with self._database() as (database, expression):
+        with _parsed(self.text) as (database, expression):
             verdicts = database.from_arrow(rows).select(expression).to_arrow_table().column(0)
         if verdicts.type != pa.bool_():
-            raise self._refusal(f"It gives {verdicts.type} values, not true or false.")
+            raise _refusal(self.text, f"It gives {verdicts.type} values, not true or false.")
         return verdicts.fill_null(False).to_numpy()
 
-    @contextmanager
-    def _database(self) -> Iterator[tuple[Any, Any]]:
-        import duckdb
 
-        try:
-            with _connection(os.getpid()).cursor() as cursor:
-                yield cursor, duckdb.SQLExpression(self.text)
-        except duckdb.Error as error:
-            raise self._refusal(
-                f"{str(error).splitlines()[0].rstrip('.')}. It is SQL, as in "
-                """valid and "Head angle" > 72 and bike_type = 'road'"""
-            ) from error
-
-    def _column(self, name: str, known: list[str]) -> str:
-        spellings = {column.lower(): column for column in known}  # SQL ignores case
-        if name in known or name.lower() in spellings:
-            return name if name in known else spellings[name.lower()]
-        hint = suggestion(name, known)
-        if not hint or f'"{name}"' in self.text:
-            hint += f" Text takes single quotes: '{name}'."
-        raise self._refusal(f"There is no column {name!r}.{hint}")
-
-    def _refusal(self, reason: str) -> BikeforgeError:
-        return BikeforgeError(f"Cannot use the condition `{self.text}`. {reason}")
+def named_columns(text: str, known: list[str]) -> list[str]:
+    """Those of the `known` columns that a condition reads."""
+    with _parsed(text) as (database, expression):
+        query = database.execute("SELECT json_serialize_sql(?)", [f"SELECT {expression}"])
+        nodes = list(_nodes(json.loads(query.fetchall()[0][0])))
+    for node in nodes:
+        if node["class"] in _BEYOND_THE_ROW or _is_unstable(node.get("function_name")):
+            raise _refusal(text, "It may depend only on a design's own values.")
+    variables = {name for node in nodes if node["class"] == "LAMBDA" for name in _named(node)}
+    names = [node["column_names"][0] for node in nodes if node["class"] == "COLUMN_REF"]
+    found = [_column(text, name, known) for name in names if name not in variables]
+    if not found:
+        raise _refusal(text, "It names no column. Put double quotes round names with spaces.")
+    return list(dict.fromkeys(found))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, known, 1))
+
+
+def _column(text: str, name: str, known: list[str]) -> str:
+    spellings = {column.lower(): column for column in known}  # SQL ignores case
+    if name in known or name.lower() in spellings:
+        return name if name in known else spellings[name.lower()]
+    hint = suggestion(name, known)
+    if not text.lstrip('" ').startswith(name):
+        hint += f" Text takes single quotes: '{name}'."
+    raise _refusal(text, f"There is no column {name!r}.{hint}")
+
+
+def _refusal(text: str, reason: str) -> BikeforgeError:
+    return BikeforgeError(f"Cannot use the condition `{text}`. {reason}")
+
+
+@contextmanager
+def _parsed(text: str) -> Iterator[tuple[Any, Any]]:
+    import duckdb
+
+    try:
+        with _connection(os.getpid()).cursor() as cursor:
+            yield cursor, duckdb.SQLExpression(text)
+    except duckdb.Error as error:
+        example = """valid and "Head angle" > 72 and bike_type = 'road'"""
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise _refusal(text, f"{cause}. It is SQL, as in {example}") from error
 
 
 @cache
