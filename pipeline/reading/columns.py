@@ -16,6 +16,7 @@ from .snapshot import Snapshot
 type Rows = NDArray[np.int64]  # positions in a table, which for designs are their ids
 type Sources = Mapping[str, tuple[str, str]]  # each column's table, and its name there
 
+PART_BYTES = 64 << 20  # of chosen rows, read at once
 # Their columns keep their names when a user's table has the same.
 _OWN_TABLES = ("designs", "cad", "images", "embeddings", "criteria", "labels")
 
@@ -59,6 +60,10 @@ class Columns:
     @cached_property
     def starts(self) -> Rows:
         return self.snapshot.row_starts(next(iter(self.tables)))
+
+    @property
+    def part_rows(self) -> int:
+        return max(1, int(PART_BYTES / self.row_bytes))
 
     def by_shard(self, ascending: Rows) -> Iterator[tuple[int, Rows]]:
         """Each shard that holds some of the rows, with their positions in it."""

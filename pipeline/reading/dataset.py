@@ -14,7 +14,7 @@ import pyarrow as pa
 from ...schemas.dataset import IMAGES
 from ...schemas.errors import BikeforgeError
 from .columns import Columns, Rows, sources_in
-from .derived import DERIVED
+from .derived import DERIVED, with_derived
 from .filters import Filter, drawn, in_split, kept, meeting
 from .snapshot import Snapshot
 from .where import suggestion
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
     from .torch_data import Batches
 
-PART_BYTES = 64 << 20  # of chosen rows, read at once
 _REORDERED_BYTES = 1 << 30  # well below Arrow's limit for one array
 
 
@@ -62,9 +61,9 @@ class Dataset:
 
     def to_arrow(self) -> pa.Table:
         if self.chosen is not None and len(self) * self.stored.row_bytes < _REORDERED_BYTES:
-            return self.finished(self.stored.take(self.ids))
+            return self._finished(self.stored.take(self.ids))
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            return pa.concat_tables(map(self.finished, pool.map(self._part, range(self.parts))))
+            return pa.concat_tables(map(self._finished, pool.map(self._part, range(self.parts))))
 
     def to_pandas(self) -> pd.DataFrame:
         return self.to_arrow().to_pandas()
@@ -93,8 +92,9 @@ class Dataset:
         _check_size("batch_size", batch_size)
         if image_size is not None:
             _check_size("image_size", image_size)
-        dataset = self.with_pictures()
-        return Batches(dataset, batch_size, image_size, seed if shuffle else None, across_ranks)
+        ids = self.with_pictures().ids  # found once, not by every worker
+        options = batch_size, image_size, seed if shuffle else None, across_ranks
+        return Batches(self.stored, self.schema, ids, *options)
 
     def batches(
         self, batch_size: int = 1_000, parts: Iterable[int] | None = None
@@ -103,36 +103,19 @@ class Dataset:
         _check_size("batch_size", batch_size)
         for part in range(self.parts) if parts is None else parts:
             if self._is_whole:
-                yield from map(self.finished, self.stored.stream(part, batch_size))
+                yield from map(self._finished, self.stored.stream(part, batch_size))
             else:
-                yield from map(self.finished, self._part(part).to_batches(batch_size))
-
-    def finished(self, rows: Any) -> Any:
-        """A table or batch of the stored columns, as one of the chosen columns."""
-        if self._derived:
-            columns = [
-                pa.array(DERIVED[f.name].make(rows), f.type)
-                if f.name in self._derived
-                else rows[f.name]
-                for f in self.schema
-            ]
-            return type(rows).from_arrays(columns, schema=self.schema)
-        return rows
+                yield from map(self._finished, self._part(part).to_batches(batch_size))
 
     @property
     def parts(self) -> int:
         """How many pieces the rows come in: shards, or runs of the chosen ids."""
         if self._is_whole:
             return len(self.stored.starts) - 1
-        return max(1, -(-len(self) // self.part_rows))
+        return max(1, -(-len(self) // self.stored.part_rows))
 
-    @property
-    def part_rows(self) -> int:
-        return max(1, int(PART_BYTES / self.stored.row_bytes))
-
-    @cached_property
-    def _derived(self) -> set[str]:
-        return set(self.schema.names) - set(self.stored.sources)
+    def _finished(self, rows: Any) -> Any:
+        return rows if self.schema is self.stored.schema else with_derived(rows, self.schema)
 
     @property
     def _is_whole(self) -> bool:
@@ -141,10 +124,11 @@ class Dataset:
     def _part(self, part: int) -> pa.Table:
         if self._is_whole:
             return self.stored.read(part)
-        return self.stored.take(self.ids[part * self.part_rows : (part + 1) * self.part_rows])
+        size = self.stored.part_rows
+        return self.stored.take(self.ids[part * size : (part + 1) * size])
 
     def _partition(self, part: int) -> Any:  # Dask evaluates this annotation
-        return self.finished(self._part(part)).to_pandas()
+        return self._finished(self._part(part)).to_pandas()
 
 
 def load(

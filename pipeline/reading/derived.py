@@ -28,6 +28,16 @@ _DESIGN = _inputs("designs", *NAMES)
 _DRAWING = _inputs("cad", "xml") | _inputs("images", "svg")
 
 
+def with_derived(rows: Any, schema: pa.Schema) -> Any:
+    """A table or batch of stored columns, as one of `schema`."""
+    stored = set(rows.column_names)
+    columns = [
+        rows[f.name] if f.name in stored else pa.array(DERIVED[f.name].make(rows), f.type)
+        for f in schema
+    ]
+    return type(rows).from_arrays(columns, schema=schema)
+
+
 def picture_sizes(rows: Any) -> list[tuple[int, int] | None]:
     """The width and height of each stored picture, or None where there is none."""
     pattern = re.compile(r'width="(\d+)" height="(\d+)"')

@@ -12,9 +12,8 @@ from torch import distributed
 from torch.utils.data import IterableDataset, get_worker_info
 
 from ...schemas.dataset import IMAGES
-from .columns import Rows
-from .dataset import Dataset
-from .derived import DERIVED, picture_sizes
+from .columns import Columns, Rows
+from .derived import DERIVED, picture_sizes, with_derived
 from .order import batch_edges, shuffled
 from .pictures import square_masks, square_pictures, square_points
 
@@ -24,13 +23,15 @@ class Batches(IterableDataset):
 
     def __init__(
         self,
-        dataset: Dataset,
+        stored: Columns,
+        schema: pa.Schema,
+        ids: Rows,
         batch_size: int,
         image_size: int | None,
         seed: int | None,
         across_ranks: bool,
     ) -> None:
-        self.dataset = dataset.with_ids(dataset.ids)  # filtered once, not by every worker
+        self.stored, self.schema, self.ids = stored, schema, ids
         self.batch_size, self.image_size = batch_size, image_size
         self.seed, self.across_ranks = seed, across_ranks
         self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # with persistent workers
@@ -60,21 +61,21 @@ class Batches(IterableDataset):
         return self._inherited_rank
 
     def _edges(self) -> Rows:
-        return batch_edges(len(self.dataset), self.batch_size, *self._rank())
+        return batch_edges(len(self.ids), self.batch_size, *self._rank())
 
     def _order(self) -> Rows:
-        ids, stored = self.dataset.ids, self.dataset.stored
+        ids, stored = self.ids, self.stored
         if self.seed is None:
             return ids
         shard_starts = stored.starts[stored.starts.searchsorted(ids, "right") - 1]
         blocks = np.unique(ids - (ids - shard_starts) % stored.block_rows, return_inverse=True)[1]
         rng = np.random.default_rng([self.seed, int(self._epoch)])
-        return shuffled(ids, blocks, self.dataset.part_rows, rng)
+        return shuffled(ids, blocks, stored.part_rows, rng)
 
     def _stored_rows(self, order: Rows, edges: list[int]) -> Iterator[pa.Table]:
         """The rows between each pair of edges, read a window at a time."""
-        stored = copy.deepcopy(self.dataset.stored)  # a connection does not survive a fork
-        window_rows, rows, read_to = self.dataset.part_rows, stored.schema.empty_table(), edges[0]
+        stored = copy.deepcopy(self.stored)  # a connection does not survive a fork
+        window_rows, rows, read_to = stored.part_rows, stored.schema.empty_table(), edges[0]
         for start, stop in pairwise(edges):
             while read_to < stop:
                 end = min((read_to // window_rows + 1) * window_rows, edges[-1])
@@ -83,7 +84,7 @@ class Batches(IterableDataset):
             rows = rows.slice(stop - start)
 
     def _batch(self, stored: pa.Table) -> dict[str, Any]:
-        rows = self.dataset.finished(stored)
+        rows = with_derived(stored, self.schema)
         batch = {name: _values(rows[name].combine_chunks()) for name in rows.column_names}
         if side_px := self.image_size:
             made = DERIVED.keys() & batch.keys() - set(stored.column_names)

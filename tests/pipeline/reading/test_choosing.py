@@ -10,7 +10,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from PIL import Image
 
 from bikeforge.pipeline import load
-from bikeforge.pipeline.reading import dataset
+from bikeforge.pipeline.reading import columns
 from bikeforge.schemas.encoding import from_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.manifest import DamagedError
@@ -18,7 +18,7 @@ from bikeforge.schemas.manifest import DamagedError
 
 @pytest.mark.parametrize("ids", [None, [49, 3, 3, 20, 8, 41, 7]])
 def test_conditions_and_splits_choose_the_same_rows_in_every_form(bikes, tables, ids, monkeypatch):
-    monkeypatch.setattr(dataset, "PART_BYTES", 9_000)
+    monkeypatch.setattr(columns, "PART_BYTES", 9_000)
     mass, split = tables["criteria"]["mass"].to_numpy(), tables["labels"]["split"].to_pylist()
     right = [n for n in ids or range(50) if mass[n] > 3 and split[n] == "train"]
     data = load(bikes, columns=["xml", "caption"], ids=ids, where="mass > 3", split="train")

@@ -14,7 +14,7 @@ from PIL import Image
 from torch.utils.data import DataLoader
 
 from bikeforge.pipeline import load
-from bikeforge.pipeline.reading import dataset
+from bikeforge.pipeline.reading import columns
 from bikeforge.pipeline.reading.order import batch_edges
 from bikeforge.pipeline.reading.pictures import square_pictures
 from bikeforge.renderers import KEY_POINT_NAMES, PART_NAMES
@@ -85,7 +85,7 @@ def test_two_processes_with_workers_share_each_epoch(bikes, tmp_path):
 def test_shuffling_is_seeded_mixes_shards_and_keeps_rows_whole(
     bikes, tables, part_bytes, monkeypatch
 ):
-    monkeypatch.setattr(dataset, "PART_BYTES", part_bytes)
+    monkeypatch.setattr(columns, "PART_BYTES", part_bytes)
     data = load(bikes, columns=["image", "Stack"])
     batches = data.to_torch(16, shuffle=True)
     first = ids_of(batches)
@@ -115,10 +115,10 @@ def test_pictures_masks_and_points_lie_on_one_square(bikes, tables, side_px):
         ink, parts = 255.0 - image.min(0).values, mask > 0
         moves = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1)]
         assert max(moves, key=lambda move: ink[parts.roll(move, (0, 1))].sum()) == (0, 0)
-        rows, columns = np.nonzero(mask.numpy() == PART_NAMES.index("front_wheel"))
+        ys, xs = np.nonzero(mask.numpy() == PART_NAMES.index("front_wheel"))
         axle = points[KEY_POINT_NAMES.index("front_axle")].numpy()
         reach = max(1, side_px / 321) * 1.5
-        assert rows.max() + 1 - axle[1] == pytest.approx(columns.max() + 1 - axle[0], abs=reach)
+        assert ys.max() + 1 - axle[1] == pytest.approx(xs.max() + 1 - axle[0], abs=reach)
 
 
 @pytest.mark.parametrize("mode", ["RGB", "P", "L"])
@@ -131,8 +131,8 @@ def test_any_png_is_decoded(mode):
 
 
 def test_columns_of_any_type_come_through_a_data_loader(bikes):
-    columns = ["price", "made", "part", "gears", "grid", "one_hot", "valid", "embedding"]
-    data = load(bikes, columns=columns, ids=[0, 13, 2])
+    names = ["price", "made", "part", "gears", "grid", "one_hot", "valid", "embedding"]
+    data = load(bikes, columns=names, ids=[0, 13, 2])
     (batch,) = DataLoader(data.to_torch(), batch_size=None)
     assert batch["embedding"].tolist() == [[0, 1, 2], [2, 1, 2]]
     assert batch["price"].nan_to_num(-1).tolist() == [-1, 2]
