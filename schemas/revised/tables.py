@@ -64,7 +64,8 @@ def revised_matrix(designs: Any, rows_before: int = 0) -> Matrix:
             )
 
     def numbers(name: str) -> NDArray[np.float64]:
-        given = cells(name) if cells(name).dtype.kind in "biuf" else _words(cells(name))
+        given = cells(name).infer_objects()
+        given = given if given.dtype.kind in "biuf" else _words(given)
         values = pd.Series(pd.to_numeric(given, errors="coerce")).to_numpy(float, na_value=np.nan)
         require(name, abs(values) <= LARGEST_VALUE, f"a number within ±{LARGEST_VALUE:,.0f}")
         return values

@@ -90,7 +90,7 @@ class Evaluator:
             for network, names in _INPUTS.items()
         }
         in_mm = [name in BY_NAME and BY_NAME[name].unit == "mm" for name in _FRAME_INPUTS]
-        self._frame_units = torch.tensor([1000.0 if mm else 1.0 for mm in in_mm]).to(self.device)
+        self._frame_units = torch.tensor([1000 if mm else 1 for mm in in_mm], device=self.device)
 
     def __call__(self, designs: Any, conditions: Conditions | None = None) -> Evaluation:
         """The criteria, in the dtype of a floating-point tensor and otherwise in float32."""
@@ -117,8 +117,10 @@ class Evaluator:
         columns = rows.T.contiguous()
         columns = _as_fractions(columns.numpy() if in_numpy else columns)
         riders_m = np.broadcast_to(conditions.riders_mm.T / 1000, (len(Body._fields), len(rows)))
-        parts: Array = (riders_m.astype(np.float32), conditions.use_cases)
-        riders_m, use_cases = parts if in_numpy else (rows.new_tensor(part) for part in parts)
+        riders_m, use_cases = (
+            namespace(columns).asarray(part, device=columns.device)
+            for part in (riders_m.astype(np.float32), conditions.use_cases)
+        )
 
         design = dict(zip(COLUMNS, columns, strict=True))
         with np.errstate(all="ignore"):  # a level tube divides by zero, in their code too

@@ -1,26 +1,45 @@
 """Downloads, against a server on loopback."""
 
 import hashlib
+import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from bikeforge.schemas.errors import BikeforgeError
-from bikeforge.schemas.sources import files, source_folder, template_file
+from bikeforge.schemas.revised import revised_table
+from bikeforge.schemas.sources import files, revised, source_folder, template_file
 
 CONTENT = {
     "/datasets/a.csv": b",x\n1,2\n" * 500,
     "/datasets/b.csv": b",y\n3,4\n" * 500,
     f"/{files.TEMPLATE}": b"<properties/>",
 }
+RECORD = "/api/datasets/:persistentId?persistentId=doi:10.7910/DVN/BSJSM6"
+LISTED = [
+    dict(label="bike_bench_test.csv", dataFile=dict(id=6)),
+    dict(label="bike_bench_test.csv", dataFile=dict(id=7), directoryLabel=revised.DATAVERSE_FOLDER),
+]
+REVISED = {
+    "/revised/network.pt": b"weights",
+    RECORD: json.dumps(dict(data=dict(latestVersion=dict(files=LISTED)))).encode(),
+    "/store/7": revised_table(np.ones((3, 83))).to_csv().encode(),
+}
+REDIRECTS = {"/api/access/datafile/7": "/store/7"}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requested.append(self.path)
-        body, fault = CONTENT[self.path], self.server.faults.get(self.path)
+        if self.path in REDIRECTS:
+            self.send_response(303)
+            self.send_header("Location", REDIRECTS[self.path])
+            return self.end_headers()
+        body, fault = (CONTENT | REVISED)[self.path], self.server.faults.get(self.path)
         self.send_response(404 if fault == "missing" else 200)
         if fault != "cut off, length unknown":
             self.send_header("Content-Length", str(len(body)))
@@ -40,7 +59,10 @@ def server(tmp_path, monkeypatch):
         server.requested, server.faults = [], {}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(files, "SHA256", sums)
-        monkeypatch.setenv(files.URL_VARIABLE, f"http://127.0.0.1:{server.server_port}")
+        network_sum = hashlib.sha256(b"weights").hexdigest()
+        monkeypatch.setattr(revised, "REVISED_SHA256", {"network.pt": network_sum})
+        for variable in (files.URL_VARIABLE, revised.DATAVERSE_VARIABLE):
+            monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv(files.CACHE_VARIABLE, str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
@@ -112,3 +134,50 @@ def test_the_sums_are_the_published_ones(shared):
     lines = (shared / "sources" / "SHA256SUMS").read_text().splitlines()
     published = {line.split()[1].rsplit("/")[-1]: line.split()[0] for line in lines}
     assert files.SHA256.items() <= published.items()
+
+
+def test_a_revised_file_comes_once_and_must_match_its_sum(server):
+    server.faults["/revised/network.pt"] = "changed"
+    with pytest.raises(BikeforgeError, match="SHA-256"):
+        revised.revised_file("public", "network.pt")
+    server.faults.clear()
+    for _ in range(2):
+        assert revised.revised_file("public", "network.pt").read_bytes() == b"weights"
+    assert len(server.requested) == 2
+
+
+def test_a_design_table_comes_once_from_dataverse(server):
+    for _ in range(2):
+        file = revised.revised_file("public", "bike_bench_test.csv")
+    assert file.read_bytes() == REVISED["/store/7"]
+    assert server.requested == [RECORD, "/api/access/datafile/7", "/store/7"]
+    with pytest.raises(BikeforgeError, match=r"does not list .*/bike_bench\.csv"):
+        revised.revised_file("public", "bike_bench.csv")
+
+
+@pytest.mark.parametrize(
+    ("path", "fault", "message"),
+    [
+        (RECORD, "missing", "HTTP 404"),
+        (RECORD, "changed", "does not list"),
+        ("/store/7", "cut off", "Could not download"),
+        ("/store/7", "cut off, length unknown", "not a whole table"),
+    ],
+)
+def test_a_bad_reply_from_dataverse_is_not_kept(server, tmp_path, path, fault, message):
+    server.faults[path] = fault
+    with pytest.raises(BikeforgeError, match=message):
+        revised.revised_file("public", "bike_bench_test.csv")
+    assert not list(tmp_path.rglob("*.csv"))
+
+
+def test_the_revised_addresses_and_sums_are_the_published_ones(shared, monkeypatch):
+    listed = pd.read_csv(shared / "reference/revised/upstream_files.csv")
+    root = f"https://raw.githubusercontent.com/Lyleregenwetter/BikeBench/{revised.COMMIT}/"
+    asked = {}
+    monkeypatch.setattr(revised, "fetch_pinned", lambda url, _, sha256: asked.update({url: sha256}))
+    monkeypatch.delenv(files.URL_VARIABLE, raising=False)
+    for name in revised.REVISED_SHA256:
+        revised.revised_file("public", name)
+    assert len(asked) == 13
+    assert asked.items() <= dict(zip(root + listed.path, listed.sha256, strict=True)).items()
