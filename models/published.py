@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 import torch
 from torch import Tensor
+from torch.linalg import vecdot, vector_norm
 from torch.nn.functional import linear
 
 from ..schemas.sources.revised import revised_file
@@ -55,14 +56,15 @@ class PublishedNetwork:
 class AestheticsNetwork(PublishedNetwork):
     """Predicts the CLIP embedding of a design's picture, through three residual blocks."""
 
-    def cosines(self, inputs: Tensor, unit_targets: Tensor) -> Tensor:
+    def cosines(self, inputs: Tensor, targets: Tensor) -> Tensor:
         """Each embedding's cosine with its target, or with the only one."""
 
         def cosine(inputs: Tensor, targets: Tensor) -> Tensor:
             looks = self._predict(inputs)
-            return torch.linalg.vecdot(looks, targets) / torch.linalg.vector_norm(looks, dim=1)
+            lengths = vector_norm(looks, dim=1) * vector_norm(targets, dim=1)
+            return vecdot(looks, targets) / lengths
 
-        return _in_blocks(cosine, inputs, unit_targets.expand(len(inputs), -1))
+        return _in_blocks(cosine, inputs, targets.expand(len(inputs), -1))
 
     def average_look(self) -> Tensor:
         """The (1, 512) embedding of the mean design."""

@@ -75,7 +75,7 @@ class Benchmark:
         objectives = evaluation.objectives.cpu().double().numpy()
         constraints = evaluation.constraints.cpu().double().numpy()
         valid = evaluation.valid.cpu().numpy()
-        unsound = pd.DataFrame(flaws(evaluator, matrix, conditions, evaluation)) & valid[:, None]
+        unsound = flaws(evaluator, matrix, conditions, evaluation) & valid[:, None]
         sound = valid & ~unsound.to_numpy().any(1)
         distances, test_table, null_reason = self._distances
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from ...geometry.arrays import Array, namespace
 from ...geometry.frame import solve_frame
@@ -24,6 +23,8 @@ from ..conditions import Conditions
 from .constraints import WALLS, design_constraints
 from .criteria import CRITERION_NAMES, FRAME_OBJECTIVES, REFERENCE_POINT, VISIBLE_NAMES
 from .posture import Body, Posture
+
+CPU_BATCH_ROWS = 5_120  # bounds the memory of the formulas
 
 _MATERIALS = [f"MATERIAL OHCLASS: {level}" for level in ("STEEL", "ALUMINIUM", "TITANIUM")]
 _FRAME_INPUTS = [*_MATERIALS, *FRAME_PARAMETERS.values()]
@@ -103,23 +104,32 @@ class Evaluator:
                 "designs, and one condition for all or one per design."
             )
         differentiable = given and designs.requires_grad
-        rows = torch.atleast_2d(designs) if differentiable else torch.tensor(matrix)
+        rows = (
+            torch.atleast_2d(designs) if differentiable else torch.from_numpy(matrix.astype("f4"))
+        )
         if rows.shape[1] != len(COLUMNS):
             raise BikeforgeError(f"Gradients need the {len(COLUMNS)} one-hot columns.")
-        criteria = self._criteria(rows.to(self.device, torch.float32), conditions)
-        values = _stacked([criteria[name] for name in self.names])
+        parts: list[Array] = [conditions.riders_mm, conditions.use_cases, self._targets(conditions)]
+        step, batches = CPU_BATCH_ROWS if self.device.type == "cpu" else len(rows), []
+        for number, batch in enumerate(rows.split(step)):
+            own_parts = (p if len(p) == 1 else p[number * step :][:step] for p in parts)
+            criteria = self._criteria(batch.to(self.device, torch.float32), *own_parts)
+            batches.append(_stacked([criteria[name] for name in self.names]))
+        values = torch.cat(batches)
         self.evaluations += len(matrix)
         return Evaluation(values.to(designs.dtype) if given else values, self.names)
 
-    def _criteria(self, rows: Tensor, conditions: Conditions) -> dict[str, Array]:
+    def _criteria(
+        self, rows: Tensor, riders_mm: Array, use_cases: Array, targets: Tensor
+    ) -> dict[str, Array]:
         # NumPy runs the closed forms several times faster, where no gradient or GPU is involved.
         in_numpy = rows.is_cpu and not rows.requires_grad
         columns = rows.T.contiguous()
         columns = _as_fractions(columns.numpy() if in_numpy else columns)
-        riders_m = np.broadcast_to(conditions.riders_mm.T / 1000, (len(Body._fields), len(rows)))
+        riders_m = np.broadcast_to(riders_mm.T / 1000, (len(Body._fields), len(rows)))
         riders_m, use_cases = (
             namespace(columns).asarray(part, device=columns.device)
-            for part in (riders_m.astype(np.float32), conditions.use_cases)
+            for part in (riders_m.astype(np.float32), use_cases)
         )
 
         design = dict(zip(COLUMNS, columns, strict=True))
@@ -132,7 +142,7 @@ class Evaluator:
         inputs = {name: torch.as_tensor(columns)[i].T for name, i in self._inputs.items()}
         frames = inputs["frame"] / self._frame_units
         *structure, planar_factor, eccentric_factor = self._structure(frames).relu().unbind(1)
-        cosines = self._aesthetics.cosines(inputs["aesthetics"], self._targets(conditions))
+        cosines = self._aesthetics.cosines(inputs["aesthetics"], targets)
         learned = {
             "Usability Score": (1 - self._usability(inputs["usability"])[:, 0]).clamp(0, 1),
             "Drag Force (N)": drag[:, 0].relu(),
@@ -147,10 +157,10 @@ class Evaluator:
     def _targets(self, conditions: Conditions) -> Tensor:
         given = conditions.targets(DEFAULT_CLIP)
         if given is None:
-            return normalize(self._aesthetics.average_look())
+            return self._aesthetics.average_look()
         if given.shape[1] != 512:
             raise BikeforgeError(f"A CLIP embedding has 512 values, not {given.shape[1]}.")
-        return normalize(torch.as_tensor(given, device=self.device))
+        return torch.as_tensor(given, device=self.device)
 
 
 def _as_fractions(columns: Array) -> Array:

@@ -1,7 +1,7 @@
 """Which valid designs stay valid when they cannot lean on the faults of the rules."""
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from ...geometry.frame import solve_frame
 from ...geometry.plausible import PLAUSIBLE_RANGES
@@ -20,8 +20,8 @@ ROUNDING_MM = 1e-4  # a 28.6 mm tube with a 0.7 mm wall takes a 27.2 mm post, in
 
 def flaws(
     evaluator: Evaluator, matrix: Matrix, conditions: Conditions, submitted: Evaluation
-) -> dict[str, NDArray[np.bool_]]:
-    """For each way in which a valid design can be unsound, the rows that are so.
+) -> pd.DataFrame:
+    """A row per design, and a flag for each way in which a valid one can be unsound.
 
     The mended rim constraints are missing because they are looser than the authors' own.
     """
@@ -40,7 +40,7 @@ def flaws(
     ]
     floors = [e[name].cpu() <= 0 for e in (submitted, evaluation) for name in FRAME_OBJECTIVES]
     bore_mm = design["std"] - 2 * design[SEAT_TUBE_WALL] + ROUNDING_MM
-    return {
+    flawed = {
         "invalid_when_decoded": ~evaluation.valid.cpu().numpy(),
         "negative_size": np.any([design[name] < 0 for name in NEVER_NEGATIVE], 0),
         # With two walls counted, this also catches a seat tube whose wall exceeds its radius.
@@ -49,3 +49,4 @@ def flaws(
         "outside_plausible_range": np.any(outside, 0),
         "structure_at_floor": np.any([rows.numpy() for rows in floors], 0),
     }
+    return pd.DataFrame(flawed)
