@@ -71,7 +71,7 @@ def _train(rows: Matrix, choices: list[int], epochs: int) -> Generator:
         chosen = [functional.gumbel_softmax(group, TEMPERATURE) for group in logits]
         return torch.cat([scores.tanh(), *chosen, condition], 1), logits[-1], family
 
-    def descend(network: torch.nn.Module, *losses: Tensor) -> None:
+    def descend(network: Generator | Discriminator, *losses: Tensor) -> None:
         adams[network].zero_grad()
         for loss in losses:
             loss.backward(inputs=list(network.parameters()))

@@ -41,23 +41,23 @@ def neighbour_mean(queries: Floats, rows: Floats, values: Floats, count: int) ->
 
 
 def distance_sums(rows: Floats, others: Floats | None = None) -> Floats:
-    return pair_sums(lambda squares: np.sqrt(squares, out=squares), rows, others)
+    return pair_sums(lambda it: np.sqrt(it.clip(0, np.inf, out=it), out=it), 1, rows, others)
 
 
 def pair_sums(
-    of_squares: Callable[[Floats], Floats], rows: Floats, others: Floats | None = None
+    function: Callable[[Floats], Floats], scale: float, rows: Floats, others: Floats | None = None
 ) -> Floats:
-    """Each row's sum of a function of d² over `others`, or over `rows` itself at half the cost."""
+    """Each row's sum of `function(scale d²)` over `others`, or over `rows` at half the cost."""
     symmetric, others = others is None, rows if others is None else others
     origin, sums = middle(others), np.zeros(len(rows))
-    left, right = _lifted(rows - origin, [0, 1]), -2 * _lifted(others - origin, [1, 0])
+    left, right = _lifted(rows - origin, [0, 1]), -2 * scale * _lifted(others - origin, [1, 0])
     for top in range(0, len(left), BLOCK_ROWS):
         for start in range(top if symmetric else 0, len(right), BLOCK_ROWS):
             down, along = slice(top, top + BLOCK_ROWS), slice(start, start + BLOCK_ROWS)
             squares = left[down] @ right[along].T
             if symmetric and start == top:
                 np.fill_diagonal(squares, 0)
-            values = of_squares(squares.clip(0, np.inf, out=squares))
+            values = function(squares)
             sums[down] += values.sum(1)
             if symmetric and start != top:
                 sums[along] += values.sum(0)

@@ -1,5 +1,7 @@
 """The maximum mean discrepancy, summed exactly in blocks that fit the cache."""
 
+from functools import partial
+
 import numpy as np
 
 from ....schemas.errors import BikeforgeError
@@ -76,14 +78,15 @@ def _value_and_witness(
     if bandwidth is None:
         bandwidth = median_bandwidth(data, seed=seed)
     require_positive(bandwidth=bandwidth)
-
-    def kernel(squares: Floats) -> Floats:
-        squares *= -0.5 / bandwidth**2
-        return np.exp(squares.clip(LEAST_EXPONENT, 0, out=squares), out=squares)
+    kernel_sums = partial(pair_sums, _exp, -0.5 / bandwidth**2)
 
     def mean_within(rows: Floats) -> Floats:
-        return (pair_sums(kernel, rows) - unbiased) / (len(rows) - unbiased)
+        return (kernel_sums(rows) - unbiased) / (len(rows) - unbiased)
 
-    within, across = mean_within(generated), pair_sums(kernel, generated, data) / len(data)
+    within, across = mean_within(generated), kernel_sums(generated, data) / len(data)
     value = float(within.mean() + mean_within(data).mean() - 2 * across.mean())
     return value if unbiased else max(value, 0.0), within - across
+
+
+def _exp(exponents: Floats) -> Floats:
+    return np.exp(exponents.clip(LEAST_EXPONENT, 0, out=exponents), out=exponents)
