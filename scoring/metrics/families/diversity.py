@@ -12,6 +12,7 @@ from ..neighbours import distance_sums, nearest
 from .information import log_ball_volume
 
 LEAST_EIGENVALUE = 1e-7
+LIFT_HEIGHT = 300.0  # in radii of the set
 # The most rows of which a hull is taken, by columns: its facets grow as rows ** (columns / 2).
 HULL_ROWS = {5: 50_000, 6: 5000, 7: 750, 8: 200}
 HULL_COLUMNS = max(HULL_ROWS)
@@ -77,49 +78,25 @@ def dpp_score(
 def enclosing_radius(generated: Numbers) -> float:
     """Radius of the smallest ball that holds the designs.
 
-    The ball of a few rows is solved exactly, and the rows farthest outside it are added until none
-    is left, to a relative 1e-7.
+    Its square is the greatest variance that weights w can give the rows, w·|x|² - |w·x|². With the
+    rows lifted to the height H - |x|² / 2H, the mean under those weights is the shortest, but for a
+    term that vanishes as H grows. Non-negative least squares finds it, to a relative 1e-7.
 
     >>> round(enclosing_radius([[0, 0], [6, 8], [3, 3]]), 6)
     5.0
     """
+    from scipy.optimize import nnls
+
     rows = as_rows(generated, "generated", at_least=2)
-    rows = rows - rows[0]
-    scale = np.linalg.norm(rows, axis=1).max()
-    if scale == 0:
-        return 0.0
+    rows = rows - (rows.min(0) + rows.max(0)) / 2
+    scale = np.linalg.norm(rows, axis=1).max() or 1.0
     rows /= scale
     lengths = np.einsum("ij,ij->i", rows, rows)
-    support, weights, squared_radius = np.zeros(1, int), np.ones(1), 0.0
-    while True:
-        centre = weights @ rows[support]
-        squares = lengths - 2 * rows @ centre + centre @ centre
-        previous, squared_radius = squared_radius, weights @ squares[support]
-        stalled = 0 < squared_radius <= previous
-        if stalled or squares.max() <= squared_radius * (1 + 1e-7):
-            return float(scale * np.sqrt(squared_radius))
-        farthest = np.setdiff1d(np.argsort(squares)[-16:], support)
-        support = np.append(support, farthest)
-        weights = _ball_weights(rows[support] - centre, np.pad(weights, (0, len(farthest))))
-        support, weights = support[weights > 1e-12], weights[weights > 1e-12]
-
-
-def _ball_weights(points: Floats, start: Floats) -> Floats:
-    """The weights that give the points the most variance. Their mean is then the ball's centre."""
-    from scipy.optimize import LinearConstraint, minimize
-
-    gram = points @ points.T
-    lengths = gram.diagonal()
-    weights = minimize(
-        lambda w: (w @ gram @ w - w @ lengths, 2 * gram @ w - lengths),
-        start,
-        jac=True,
-        method="SLSQP",
-        bounds=[(0, 1)] * len(points),
-        constraints=LinearConstraint(np.ones(len(points)), 1, 1),
-        options={"ftol": 1e-15, "maxiter": 500},
-    ).x
-    return weights / weights.sum()
+    lifted = np.vstack([rows.T, LIFT_HEIGHT - lengths / (2 * LIFT_HEIGHT), np.ones(len(rows))])
+    weights = nnls(lifted, np.append(np.zeros(len(lifted) - 1), 1), maxiter=100 * len(lifted))[0]
+    support = weights > 0
+    offsets = rows[support] - np.average(rows, 0, weights)
+    return float(scale * np.sqrt(np.average((offsets**2).sum(1), weights=weights[support])))
 
 
 @metric("diversity", "set", "higher", NON_NEGATIVE)
