@@ -16,7 +16,7 @@ from bikeforge.schemas.encoding import DESIGN_SCHEMA, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.scoring import metrics as m
 from bikeforge.scoring.corrected.criteria import DESIGN_CRITERIA_SCHEMA
-from bikeforge.scoring.metrics.reporting import measuring, reading, reports
+from bikeforge.scoring.metrics.reporting import measuring, reports
 
 X, Y = ["a", "b"], ["cost", "life"]
 ROLES = {"objectives": Y, "constraints": "stress", "valid": "ok", "conditions": "size"}
@@ -84,7 +84,7 @@ def test_metrics_that_do_not_apply_say_why():
 @pytest.fixture
 def small_samples(monkeypatch):
     monkeypatch.setattr(reports, "SAMPLE_ROWS", 300)
-    monkeypatch.setattr(reading, "LEAST_PIECE_ROWS", 500)
+    monkeypatch.setattr("bikeforge.schemas.tables.reading.CHUNK_ROWS", 500)
     monkeypatch.setattr(measuring, "PROBE_ROWS", 200)
 
 
