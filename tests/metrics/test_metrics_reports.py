@@ -2,6 +2,7 @@
 
 import json
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -127,9 +128,12 @@ def test_memory_does_not_grow_with_the_stream(small_samples):
 
 def test_large_data_and_large_fronts_are_noted(monkeypatch):
     monkeypatch.setattr(reports, "REFERENCE_ROWS", 50)
-    g = pd.DataFrame(np.random.default_rng(0).dirichlet(np.ones(10), 400)).add_prefix("y")
+    impatient = partial(measuring.bounded_hypervolume, most_work=0)
+    monkeypatch.setattr(measuring, "bounded_hypervolume", impatient)
+    monkeypatch.setattr(measuring, "HALVES", 2)
+    g = pd.DataFrame(np.random.default_rng(0).dirichlet(np.ones(10), 70)).add_prefix("y")
     only = ["nearest_datapoint", "hypervolume"]
-    results = m.report(g, g[:70], objectives=list(g), reference=1, only=only).results
+    results = m.report(g, g, objectives=list(g), reference=1, only=only).results
     assert results["nearest_datapoint"].note == "against a sample of 50 of the 70 data rows"
     assert "estimate" in results["hypervolume"].note
 
