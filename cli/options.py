@@ -50,8 +50,3 @@ def parse_rider(text: str | None) -> Rider | None:
     from ..geometry.rider import Rider
 
     return Rider(*(() if text == "average" else split_numbers(text, ",", 6, float, "--rider")))
-
-
-def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
-    if output and any(path and path.resolve() == output.resolve() for path in inputs):
-        raise click.UsageError(f"{output} is an input, and would be overwritten.")

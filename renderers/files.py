@@ -128,15 +128,17 @@ def _write_each(
         first = [*islice(read_items(inputs, report), 2)]
         if len(first) > 1:
             raise BikeforgeError(f"{to} holds one bike, and there are more: give a folder")
-        targets, write = [(item, to) for item in first], write_file
-    else:
-        folder = OutputFolder(to, [*inputs, *keep])
-        names = (name for _, name in _named(read_items(inputs, Report()), suffix))
-        folder.check(names if to.exists() else islice(names, 1))
-        targets, write = _named(read_items(inputs, report), suffix), folder.write
-    for item, target in targets:
+        for item in first:
+            with report.attempt(item.source):
+                write_file(to, make(item))
+                report.written += 1
+        return
+    folder = OutputFolder(to, [*inputs, *keep])
+    names = (name for _, name in _named(read_items(inputs, Report()), suffix))
+    folder.check(names if to.exists() else islice(names, 1))
+    for item, name in _named(read_items(inputs, report), suffix):
         with report.attempt(item.source):
-            write(target, make(item))
+            folder.write(name, make(item))
             report.written += 1
 
 

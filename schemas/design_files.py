@@ -1,5 +1,6 @@
 """Turns a user's table of designs, mixed or one-hot, into checked designs."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from .encoding import COUNT_COLUMNS, FLAG_COLUMNS, ONE_HOT_GROUPS, from_one_hot, to_one_hot
 from .errors import BikeforgeError
-from .manifest import is_dataset
+from .manifest import MANIFEST, is_dataset
 from .parameters import CATEGORICALS, NAMES, NUMERIC_NAMES, ONE_HOT_NAMES, Parameter
 from .tables.reading import read_chunks
 from .tables.writing import write_table
@@ -53,6 +54,10 @@ def read_design_chunks(path: Path | str) -> Iterator[Piece]:
             raise BikeforgeError(f"{path}: {error}") from error
         yield chunk, matrix
         rows_before += len(chunk)
+    if is_dataset(path) and rows_before < (published := _published_rows(path)):
+        raise BikeforgeError(
+            f"{path} should hold {published:,} designs, and has {rows_before:,}. Run verify on it."
+        )
 
 
 def other_columns(piece: pd.DataFrame) -> pa.Table:
@@ -135,6 +140,13 @@ def design_matrix(designs: Any, rows_before: int = 0) -> Matrix:
 def column_key(name: object) -> str:
     """What is left of a column's name without case, spaces and punctuation."""
     return re.sub(r"[\W_]|ohclass", "", str(name).casefold())
+
+
+def _published_rows(dataset: Path) -> int:
+    try:
+        return json.loads((dataset / MANIFEST).read_bytes())["tables"]["designs"]["rows"]
+    except OSError, ValueError, KeyError:
+        return 0  # it is still being built
 
 
 def _is_sound_one_hot(designs: Any) -> bool:

@@ -21,6 +21,8 @@ _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".t
 @click.option("--clip-model", metavar="NAME|DIR", help="The dataset's CLIP model, if it has moved.")
 def search(out: str, query: str, count: int, sheet: Path | None, clip_model: str | None) -> None:
     """Find the designs nearest to QUERY, a prompt or an image file."""
+    if "://" not in out and not Path(out).expanduser().exists():
+        raise click.BadParameter(f"{out} does not exist.", param_hint="OUT")
     path = Path(query)
     is_image = query.lower().endswith(_IMAGE_SUFFIXES) or bool(path.suffix and path.is_file())
     if is_image and not path.exists():

@@ -72,7 +72,7 @@ def npy_tables(path: Path) -> Iterator[pa.Table]:
 
 
 def npz_tables(path: Path) -> Iterator[pa.Table]:
-    with np.lib.npyio.NpzFile(path) as arrays:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
         return _array_tables(_only(dict(arrays)))
 
 

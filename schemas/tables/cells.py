@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 import python_calamine as calamine
 
 from .layout import NUMBER, Layout, Rows, index_columns
-from .writing import CSV_FORMULA_START
+from .writing import CSV_FORMULA_START, pc
 
 SAMPLE_ROWS = 200  # the layout of a file is decided from its first rows
 BLOCK_ROWS, BLOCK_BYTES = 2000, 2**21

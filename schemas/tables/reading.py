@@ -4,6 +4,7 @@ import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -90,7 +91,7 @@ def _frames(
             for name, found in kinds.items():
                 found.add(typed(name, piece[name], keep_codes=True).type)
 
-    def series(name: str, column: pa.ChunkedArray) -> object:
+    def series(name: str, column: pa.ChunkedArray) -> Any:
         if name in kinds:
             column = cast(column, common_type(kinds[name] - {pa.null()} or {pa.string()}))
         if name in kept:

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.compute
 import pyarrow.parquet as pq
 
 from ..errors import BikeforgeError
@@ -17,6 +17,8 @@ from ..outputs import Input, check_output, draft_of
 CSV_FORMULA_START = r"[=+\-@]"
 EXCEL_ROWS = 1_048_575
 EXCEL_DIGITS = 15
+
+pc: Any = pyarrow.compute  # its functions are made on import, so they have no declared types
 
 type Chunk = pa.Table | pd.DataFrame
 

@@ -159,8 +159,11 @@ def test_an_array_may_have_named_columns_added(tmp_path, designs):
 
 def test_a_dataset_is_its_designs(tmp_path, designs):
     write_designs(designs, tmp_path / "designs/part-00000.parquet")
-    (tmp_path / "manifest.json").write_text("{}")
+    (tmp_path / "manifest.json").write_text('{"tables": {"designs": {"rows": 3}}}')
     assert read_designs(tmp_path).equals(designs)
+    (tmp_path / "manifest.json").write_text('{"tables": {"designs": {"rows": 6}}}')
+    with pytest.raises(BikeforgeError, match="should hold 6 designs, and has 3"):
+        read_designs(tmp_path)
 
 
 @pytest.mark.parametrize("empty", ["nan", ""])

@@ -108,6 +108,12 @@ def test_metrics_never_measure_a_saved_index():
         assert result["nearest_datapoint"] == 2.5
 
 
+def test_metrics_never_measure_a_row_of_totals(tmp_path):
+    (tmp_path / "a.csv").write_text("id,x\n0,1.5\n1,2\nTotal,3.5\n")
+    with pytest.raises(BikeforgeError, match="totals"):
+        report("a.csv")
+
+
 def test_metrics_name_a_wrong_unit(road_bike):
     pd.DataFrame([road_bike] * 2).replace({200.0: 0.8, 30.0: 0.1, 40.0: 0.2}).to_csv("a.csv")
     with pytest.raises(BikeforgeError, match="from 0 to 1"):

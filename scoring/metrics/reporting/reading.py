@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ....renderers.inputs import design_chunks, expand, is_document
 from ....schemas.dataset import embedding_matrix
+from ....schemas.design_files import design_ids
 from ....schemas.errors import BikeforgeError
 from ....schemas.manifest import is_dataset
 from ....schemas.tables.layout import index_columns
@@ -26,7 +27,10 @@ def frames(table: Table, name: str) -> Iterator[pd.DataFrame]:
     if isinstance(table, str | Path):
         designs = is_dataset(Path(table)) or is_document(expand([table])[0])
         pieces = (piece for piece, _ in design_chunks(table)) if designs else read_chunks(table)
-        yield from map(_spread, pieces)
+        for piece in pieces:
+            if str(design_ids(piece)[-1]).casefold() in ("total", "sum"):
+                raise BikeforgeError(f"{table} ends in a row of totals. Delete it.")
+            yield _spread(piece)
         return
     for piece in (
         regrouped(map(pa.table, table.batches())) if hasattr(table, "batches") else [table]
