@@ -100,7 +100,7 @@ def design_chunks(path: str | Path, report: Report | None = None) -> Iterator[Pi
     for start in range(0, len(files), PIECE_FILES):
         group = files[start : start + PIECE_FILES]
         piece = pd.DataFrame(map(design, group), pd.RangeIndex(start, start + len(group)))
-        piece.insert(0, "id", pd.arrays.ArrowExtensionArray(pa.array(it.stem for it in group)))
+        piece.insert(0, "id", pd.Index([file.stem for file in group], pd.ArrowDtype(pa.string())))
         yield piece, design_matrix(piece, start)
 
 

@@ -84,7 +84,7 @@ def test_evaluate_and_metrics_take_documents(tmp_path, road_bike):
     "line",
     [
         "evaluate shards --to shards/a.parquet",
-        "search nowhere photo.png --to photo.png",
+        "search . photo.png --to photo.png",
         "metrics photo.png --plot photo.png",
         "conditions --sources . --to aero_X_test.csv",
         "refit . --only usability --sources nowhere",
