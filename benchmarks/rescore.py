@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from bikeforge.schemas.markdown import markdown_table
 from bikeforge.schemas.sources import real_designs
 from bikeforge.scoring import Benchmark, Conditions
 from bikeforge.scoring.corrected.criteria import CRITERION_NAMES, OBJECTIVE_NAMES, OBJECTIVES
@@ -43,11 +44,7 @@ THEIR_REFERENCE_POINT = (1, 29.64, 197.3, 807.8, 843.5, 0.0542, 36.19, 12.72, 41
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    lines = (header, ["---"] + ["---:"] * (len(header) - 1), *rows)
-    print(f"### {title}\n")
-    for row in lines:
-        print(f"| {' | '.join(row)} |")
-    print()
+    print(f"### {title}\n\n{markdown_table(header, rows, text_columns=1)}\n")
 
 
 def rescored(
@@ -59,15 +56,16 @@ def rescored(
             designs["condition"] = pd.read_csv(index)["condition_index"]
         start = time.process_time()
         ours = benchmark.score(designs, case=case)
-        print(f"{file}: {time.process_time() - start:.1f} CPU s", file=sys.stderr)
+        print(
+            f"{file}: {time.process_time() - start:.1f} CPU s, error {ours.optimality_error:.4f}",
+            file=sys.stderr,
+        )
         yield [
             name,
-            f"{ours.designs:,}",
-            f"{ours.validity:.2%} ({validity:.2%})",
-            f"{ours.optimality:.4f} ({optimality:.4f})",
+            f"{ours.validity:.1%}",
+            f"{ours.meets_constraints:.1%} ({validity:.1%})",
+            f"{ours.optimality:.3f} ({optimality:.3f})",
             f"{ours.similarity:.4f} ({similarity:.4f})",
-            f"{ours.buildable:.1%}",
-            f"{ours.outside_training_data:.1%}",
         ]
 
 
@@ -100,7 +98,7 @@ def main() -> None:
     benchmark = Benchmark(arguments.sources, arguments.models)
     folder = arguments.reference_scores / "submissions"
 
-    header = ["Method", "Designs", "Validity", "Optimality", "Similarity", "Buildable", "Outside"]
+    header = ["Method", "Validity", "Meets constraints", "Optimality", "Similarity"]
     print_table("Conditional", header, rescored(benchmark, folder, CONDITIONAL, None))
     print_table("Unconditional", header, rescored(benchmark, folder, UNCONDITIONAL, 0))
     print_table(

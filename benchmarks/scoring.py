@@ -2,7 +2,7 @@
 
     python benchmarks/scoring.py SOURCES SUBMISSION [--models FOLDER]
 
-SUBMISSION is a file of 10,000 designs. The first run also embeds the test designs, untimed.
+SUBMISSION is a file of 10,000 designs.
 """
 
 import argparse

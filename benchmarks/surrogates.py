@@ -3,12 +3,12 @@
 python benchmarks/surrogates.py SOURCES_FOLDER
 """
 
-import math
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -23,7 +23,6 @@ from bikeforge.models.surrogates import (
 )
 from bikeforge.models.surrogates.frames import FRAME_INPUTS, frame_inputs
 from bikeforge.models.surrogates.structure.frame_beams import LOAD_REVERSAL_DROP_M
-from bikeforge.models.surrogates.structure.surrogate import REQUIRED_SAFETY_FACTOR
 from bikeforge.models.surrogates.training import columns
 from bikeforge.schemas.encoding import named_columns, to_one_hot
 from bikeforge.schemas.sources import PreparedSources, prepare_sources, source_folder
@@ -32,7 +31,6 @@ structure = StructureSurrogate.load(SHIPPED_MODELS / "structure")
 validity = ValiditySurrogate.load(SHIPPED_MODELS / "validity")
 usability = UsabilitySurrogate.load(SHIPPED_MODELS / "usability")
 drag = DragSurrogate.load(SHIPPED_MODELS / "drag")
-LOADS = {"always up": math.inf, "always down": -math.inf, "reversing": LOAD_REVERSAL_DROP_M}
 DROP = FRAME_INPUTS.index("BB Drop")
 
 
@@ -80,29 +78,24 @@ def coverage(designs: Tensor, prepared: PreparedSources) -> None:
         print(f"  hip_x {name}: {share((values < low) | (values > high)):.1%}")
 
 
-def beam_safety(frames: Tensor, reversal_drop_m: float) -> Tensor:
-    return (-structure.log_weakness(structure.beams(frames, reversal_drop_m))[:, 3]).exp()
-
-
 def planar_load(designs: Tensor, prepared: PreparedSources) -> None:
     table = prepared.tables["frame_structure"]
     frames, labels = frame_inputs(table), columns(table, ["Planar Safety Factor"])[:, 0]
     above = frames[:, DROP] > LOAD_REVERSAL_DROP_M
     print("Planar safety factor, median of label / beams: drop below and above 53.1 mm")
-    for name, drop_m in LOADS.items():
-        ratios = labels / beam_safety(frames, drop_m)
+    for name, sign in (("up", 1.0), ("down", -1.0)):
+        ratios = labels * structure.log_weakness(structure.beams(frames, sign))[:, 3].exp()
         print(f"  load {name:13}{ratios[~above].median():7.2f}{ratios[above].median():7.2f}")
 
     frames = structure.frames(designs)
-    predicted = structure(designs)
-    eccentric_safe = predicted[:, 5] >= REQUIRED_SAFETY_FACTOR
-    print(f"Real designs above 53.1 mm: {share(frames[:, DROP] > LOAD_REVERSAL_DROP_M):.0%}")
-    print("Real designs that are safe: in the planar case, and in both cases")
-    correction = predicted[:, 4] / beam_safety(frames, LOAD_REVERSAL_DROP_M)
-    for name, drop_m in LOADS.items():
-        factor = beam_safety(frames, drop_m) * correction
-        safe = factor >= REQUIRED_SAFETY_FACTOR
-        print(f"  load {name:13}{share(safe):7.1%}{share(safe & eccentric_safe):7.1%}")
+    above = frames[:, DROP] > LOAD_REVERSAL_DROP_M
+    print(f"Real designs above 53.1 mm: {share(above):.0%}")
+    corrections = (
+        structure(designs)[:, 4] * structure.log_weakness(structure.beams(frames))[:, 3].exp()
+    )
+    print("Their planar safety factor, prediction / beams: 10th, 50th and 90th percentile")
+    for name, rows in (("below", ~above), ("above", above)):
+        print(f"  {name:18}{np.percentile(corrections[rows], [10, 50, 90]).round(2)}")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ _LIMITS = np.array(list(PLAUSIBLE_RANGES.values()), float).T
 
 # What an optimiser does within those ranges, because beams do not dent, buckle or need welding:
 # walls of foil, stays of wire, and tubes far wider than the ones that they are mitred to.
-THINNEST_WALL_MM, MOST_DIAMETER_PER_WALL = 0.2, 200.0
+THINNEST_WALL_MM, MOST_DIAMETER_PER_WALL = 0.3, 150.0
 THINNEST_MM = {
     "ssd": 8.0,
     "csd": 12.0,
