@@ -53,7 +53,8 @@ class Scores:
     @property
     def summary(self) -> str:
         cases = f", {len(self.cases)} of 10 cases" if self.cases else ""
-        lines = [f"{self.designs:,} designs, {self.rules} rules, {self.protocol} protocol{cases}."]
+        designs = f"{self.designs:,} design{'s' * (self.designs != 1)}"
+        lines = [f"{designs}, {self.rules} rules, {self.protocol} protocol{cases}."]
         if not self.complete:
             lines.append("The protocol takes 10,000, so this is a partial score.")
         if self.copies_of_test:
@@ -67,7 +68,7 @@ class Scores:
         """The name, the value and a note for each figure, the three scores first."""
         validity = "95% interval {:.2%} to {:.2%}".format(*self.validity_interval)
         similarity = "95% interval {:.4f} to {:.4f}".format(*self.similarity_interval)
-        estimated = f"estimated, with a standard error of {self.optimality_error:.4f}"
+        estimated = f"estimated, with a standard error of {self.optimality_error:.5f}"
         method = estimated if self.optimality_estimated else "exact"
         copies = (
             f"copies of training designs {self.copies_of_training:.2%}, "
