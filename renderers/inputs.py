@@ -82,7 +82,6 @@ def design_chunks(path: str | Path, report: Report | None = None) -> Iterator[Pi
     The `id` of such a design is its file's stem. Without a `report`, notes on it are logged.
     """
     import pandas as pd
-    import pyarrow as pa
 
     from ..schemas.design_files import design_matrix, read_design_chunks
 
@@ -100,7 +99,7 @@ def design_chunks(path: str | Path, report: Report | None = None) -> Iterator[Pi
     for start in range(0, len(files), PIECE_FILES):
         group = files[start : start + PIECE_FILES]
         piece = pd.DataFrame(map(design, group), pd.RangeIndex(start, start + len(group)))
-        piece.insert(0, "id", pd.Index([file.stem for file in group], pd.ArrowDtype(pa.string())))
+        piece.insert(0, "id", [file.stem for file in group])
         yield piece, design_matrix(piece, start)
 
 
