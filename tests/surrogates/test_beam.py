@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from bikeforge.models.surrogates.structure.beam import TubeNetwork, Tubes, end_stresses
+from bikeforge.models.surrogates.structure.beam import TubeNetwork, Tubes
 
 E, G, DIAMETER, WALL, L = 200e9, 80e9, 0.03, 0.002, 0.8
 AREA = math.pi / 4 * (DIAMETER**2 - (DIAMETER - 2 * WALL) ** 2)
@@ -28,15 +28,13 @@ def solve(points, paths, loads, unknowns=(), shear=G, wall=WALL):
     size = torch.ones(1, points.shape[1] - 1).double()
     tubes = Tubes.between(points[:, :-1], points[:, 1:], size * DIAMETER, size * wall)
 
-    def matrix(pairs):
-        result = torch.zeros(len(paths), 6, len(pairs)).double()
-        for column, (path, wrench) in enumerate(pairs):
-            result[path, :, column] = wrench
-        return result.flatten(0, 1)[None]
-
-    network = TubeNetwork(torch.tensor(paths).double())
-    response = network(tubes, size * E, size * shear, matrix(unknowns), matrix(loads))
-    return response.flexibility[0], end_stresses(tubes, response.wrenches)[0]
+    patterns = torch.zeros(1, len(unknowns) + len(loads), len(paths), 6).double()
+    for index, (path, wrench) in enumerate([*unknowns, *loads]):
+        patterns[0, index, path] = wrench
+    network = TubeNetwork(torch.tensor(paths).double(), patterns, len(unknowns))
+    each_alone = torch.eye(len(loads)).double()[None, None]
+    flexibility, amounts = network(tubes, size * E, size * shear, each_alone)
+    return flexibility[0, 0], network.end_stresses(tubes, amounts)[0]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -42,102 +42,105 @@ class Tubes:
         return cls(centre, axis, length, radius, area, area * (outer + inner) * 0.25)
 
 
-@dataclass(frozen=True)
-class Response:
-    """How a structure answers each of its unit loads."""
-
-    flexibility: Tensor  # (batch, load, load): the movement along one load due to another
-    wrenches: Tensor  # (batch, tube, 6, load): force, then moment about the tube's centre
-
-
 class TubeNetwork(nn.Module):
     """The topology of a structure.
 
     `paths` is a (path, tube) array: 1 where the path runs along a tube, -1 where it runs against
     it, and otherwise 0. A load's path runs from the ground to the load. Gaps in a path are rigid.
+    `patterns` is (group, pattern, path, 6): a wrench on each path. A group's first `unknowns`
+    patterns are the unknowns, and the rest its unit loads. Groups must not bear on each other, as
+    the symmetric and antisymmetric patterns of a mirrored structure do not.
     """
 
-    incidence: Tensor
-    pairs: Tensor
-    identity: Tensor
+    statics: Tensor
+    assembly: Tensor
     eye: Tensor
-    halves: Tensor
     lever: Tensor
 
-    def __init__(self, paths: Tensor) -> None:
+    def __init__(self, paths: Tensor, patterns: Tensor, unknowns: int) -> None:
         super().__init__()
-        # lever[k] takes a force to minus its moment about the origin, when it acts at unit k.
-        lever = torch.zeros(3, 6, 6)
-        lever[:, 3:, :3] = torch.linalg.cross(torch.eye(3)[:, None], torch.eye(3)[None])
+        self.unknowns, self.shape = unknowns, patterns.shape[:2]
+        statics = torch.einsum("pt,gkpw->wtgk", paths, patterns)
+        force, moment = statics.chunk(2)
+        blocks = [
+            torch.einsum("itgk,jtgl->gklijt", first, second)
+            for first, second in ((force, force), (force, moment), (moment, moment))
+        ]
+        blocks[1] = blocks[1] + blocks[1].transpose(1, 2)
+        # Takes the tubes' flexibilities, as `_flexibilities` lists them, to the patterns'.
+        assembly = torch.stack(blocks, 3).flatten(3).flatten(0, 2).double().to_sparse()
+        self.register_buffer("assembly", assembly, persistent=False)
         add_constants(
             self,
             torch.float64,
-            incidence=paths.T,
-            pairs=(paths[:, None] * paths).flatten(0, 1),
-            identity=torch.eye(6),
-            eye=torch.eye(3),
-            halves=torch.eye(2).view(2, 1, 2, 1),
-            lever=lever.flatten(1),
+            statics=statics.flatten(2),
+            eye=torch.eye(3)[..., None, None],
+            lever=torch.linalg.cross(torch.eye(3)[:, None], torch.eye(3)[None]).flatten(0, 1),
         )
 
     def forward(
-        self, tubes: Tubes, young_pa: Tensor, shear_pa: Tensor, unknowns: Tensor, loads: Tensor
-    ) -> Response:
+        self, tubes: Tubes, young_pa: Tensor, shear_pa: Tensor, loads: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Solve for the unknowns, so that every loop closes and no support moves.
 
-        `unknowns` and `loads` are (batch, 6 * path, k): each column holds a wrench for each path.
+        `loads` is (batch, group, unit load, case). The results are the movement along each unit
+        load, in that shape, and the amount of each pattern: (batch, group, pattern, case).
         """
-        count, paths = loads.shape[0], self.incidence.shape[1]
-        to_centre = (tubes.centre_m @ self.lever).unflatten(-1, (6, 6)) + self.identity
-        flexibility = to_centre.mT @ self._at_centre(tubes, young_pa, shear_pa) @ to_centre
-        coupling = (self.pairs @ flexibility.flatten(2)).view(count, paths, paths, 6, 6)
-        coupling = coupling.transpose(2, 3).reshape(count, 6 * paths, 6 * paths)
+        coupling = (self.assembly @ self._flexibilities(tubes, young_pa, shear_pa)).T.contiguous()
+        coupling = coupling.unflatten(1, (*self.shape, self.shape[1]))
+        sizes = [self.unknowns, loads.shape[2]]
+        closing, moving = coupling.split(sizes, 2)
+        system, loading = closing.split(sizes, 3)
+        system = system.add(system.diagonal(0, 2, 3).diag_embed(), alpha=RIDGE)
+        amounts = torch.cat([-torch.linalg.solve_ex(system, loading @ loads).result, loads], 2)
+        return moving @ amounts, amounts
 
-        gaps = unknowns.mT.bmm(coupling)
-        system = gaps.bmm(unknowns)
-        system = system.add(system.diagonal(0, 1, 2).diag_embed(), alpha=RIDGE)
-        amounts = torch.linalg.solve_ex(system, gaps.bmm(loads)).result
-        on_paths = loads.baddbmm(unknowns, amounts, alpha=-1)
-        on_tubes = self.incidence @ on_paths.view(count, paths, 6 * loads.shape[2])
-        return Response(
-            flexibility=loads.mT.bmm(coupling.bmm(on_paths)),
-            wrenches=to_centre @ on_tubes.unflatten(-1, (6, loads.shape[2])),
+    def end_stresses(self, tubes: Tubes, amounts: Tensor) -> Tensor:
+        """The peak von Mises stress at each tube's start and end, in Pa: (batch, tube, 2, case).
+
+        Like any beam model, it knows nothing of the stress that concentrates at joints.
+        """
+        by_pattern = amounts.flatten(1, 2).permute(1, 2, 0)
+        force, moment = torch.tensordot(self.statics, by_pattern, 1).chunk(2)
+        centre, axis, length, area, per_moment = (
+            _batch_last(part).unsqueeze(-2)
+            for part in (
+                *(tubes.centre_m, tubes.axis, tubes.length_m),
+                *(tubes.area_m2, tubes.radius_m / tubes.inertia_m4),
+            )
         )
+        moment = moment - _cross(centre, force)
+        tension, torque = (force * axis).sum(0), (moment * axis).sum(0)
+        bending, change = moment - torque * axis, _cross(axis * (length * 0.5), force)
+        at_ends = torch.stack([bending + change, bending - change])
+        normal = tension.abs() / area + (at_ends.square().sum(1) + 1e-12).sqrt() * per_moment
+        twisting = torque * per_moment  # twice the shear stress
+        stresses = torch.addcmul(normal.square(), twisting, twisting, value=0.75).sqrt()
+        return stresses.permute(3, 1, 0, 2)
 
-    def _at_centre(self, tubes: Tubes, young_pa: Tensor, shear_pa: Tensor) -> Tensor:
-        """Each tube's 6 x 6 flexibility about its centre, where force and moment are uncoupled."""
+    def _flexibilities(self, tubes: Tubes, young_pa: Tensor, shear_pa: Tensor) -> Tensor:
+        """Each tube's 3 x 3 blocks about the origin: force, force with moment, and moment."""
         per_area, per_inertia = tubes.length_m / tubes.area_m2, tubes.length_m / tubes.inertia_m4
         bend = per_inertia / young_pa
-        slide = per_area / (shear_pa * SHEAR_AREA_SHARE)
-        sway = torch.addcmul(slide, bend, tubes.length_m.square(), value=1 / 12)
-        along = torch.stack([per_area / young_pa, per_inertia / (shear_pa + shear_pa)], -1)
-        across = torch.stack([sway, bend], -1)
-        on_axis = (tubes.axis.unsqueeze(-1) * tubes.axis.unsqueeze(-2)).unsqueeze(2)
-        blocks = torch.addcmul(
-            across[..., None, None] * self.eye,
-            (along - across)[..., None, None],
-            on_axis,
+        sway = per_area / (shear_pa * SHEAR_AREA_SHARE) + bend * tubes.length_m.square() / 12
+        # Stretching and twisting, as what they add along the axis.
+        stretch, twist = per_area / young_pa - sway, per_inertia / (shear_pa + shear_pa) - bend
+        centre, axis, bend, sway, stretch, twist = map(
+            _batch_last, (tubes.centre_m, tubes.axis, bend, sway, stretch, twist)
         )
-        diagonal = blocks.unsqueeze(-2) * self.halves
-        return diagonal.reshape(*bend.shape, 6, 6)
+        arm, bent = _cross(centre, axis), centre * bend
+        twisted = (arm * twist).unsqueeze(1)
+        forces = self.eye * (sway + (bent * centre).sum(0)) - bent.unsqueeze(1) * centre
+        forces = forces.addcmul((axis * stretch).unsqueeze(1), axis).addcmul(twisted, arm)
+        mixed = (twisted * axis) - torch.tensordot(self.lever, bent, 1).unflatten(0, (3, 3))
+        moments = (self.eye * bend).addcmul((axis * twist).unsqueeze(1), axis)
+        return torch.cat([forces, mixed, moments]).flatten(0, 2)
 
 
-def end_stresses(tubes: Tubes, wrenches: Tensor) -> Tensor:
-    """The peak von Mises stress at each tube's start and end, in Pa: (batch, tube, 2, load).
+def _batch_last(values: Tensor) -> Tensor:
+    """Reverses the axes. Arithmetic is several times quicker along a batch than along x, y, z."""
+    return values.permute(*reversed(range(values.ndim))).contiguous()
 
-    Like any beam model, it knows nothing of the stress that concentrates at joints.
-    """
-    force, moment = wrenches.chunk(2, 2)
-    axis = tubes.axis.unsqueeze(-1)
-    tension, torque = (force * axis).sum(2, keepdim=True), (moment * axis).sum(2, keepdim=True)
-    bending = torch.addcmul(moment, torque, axis, value=-1)
-    change = torch.linalg.cross(axis, force, dim=2) * (tubes.length_m * 0.5)[..., None, None]
-    at_ends = torch.stack([bending + change, bending - change], 2)
-    per_moment = (tubes.radius_m / tubes.inertia_m4)[..., None, None]
-    normal = torch.addcmul(
-        tension.abs() / tubes.area_m2[..., None, None],
-        (at_ends.square().sum(3) + 1e-12).sqrt(),
-        per_moment,
-    )
-    twisting = torque * per_moment  # twice the shear stress
-    return torch.addcmul(normal.square(), twisting, twisting, value=0.75).sqrt()
+
+def _cross(first: Tensor, second: Tensor) -> Tensor:
+    return (first * second.roll(-1, 0) - first.roll(-1, 0) * second).roll(-1, 0)

@@ -2,6 +2,7 @@
 
 x points forward, y up and z to the right. The head tube is clamped, and the dropouts may slide in
 the frame's plane but neither leave it nor tilt out of it. The loads are those of `LOAD_CASES`.
+Moments are about the middle of the rear axle, where all frames' supports have the same wrenches.
 """
 
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ....geometry.frame import solve_frame
 from ....schemas.sources.columns import FRAME_PARAMETERS
 from ..frames import FRAME_INPUTS, positions
 from ..layers import add_constants
-from .beam import TubeNetwork, Tubes, end_stresses
+from .beam import TubeNetwork, Tubes
 
 # FRAMED's planar simulation pulls the dropouts down, not up, on frames with more drop than this.
 LOAD_REVERSAL_DROP_M = 0.0531
@@ -77,8 +79,10 @@ _PATHS = (
     "down_tube_front bb",
     *(f"down_tube_front bb chain_stay_front{s} chain_bridge{s} dropout{s}" for s in "+-"),
 )
-_LOOPS, _BB_PATH, _DROPOUT_PATHS = 5, 5, (6, 7)
-_UNKNOWNS = 6 * _LOOPS + 6  # and three reactions at each dropout
+_MAIN_LOOP, _REAR_LOOPS, _BRIDGE_LOOPS, _BB_PATH, _DROPOUT_PATHS = 0, (1, 2), (3, 4), 5, (6, 7)
+# A wrench's components in the frame's plane and out of it. A mirror reverses the second three.
+_IN_PLANE, _OUT_OF_PLANE = (0, 1, 5), (2, 3, 4)
+_UNKNOWNS = 18  # symmetric ones, and as many antisymmetric
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class FrameAnalysis:
     density_kg_m3: Tensor  # (n, 1)
     load_sign: float
     displacements: Tensor  # (n, channel), in m or radians
-    stress_shares: Tensor  # (n, beam, end, case): stress over yield stress; without the bridges
+    stress_shares: Tensor  # (n, beam, end, planar or eccentric): stress over yield; no bridges
 
 
 class FrameBeams(nn.Module):
@@ -95,7 +99,7 @@ class FrameBeams(nn.Module):
 
     materials: Tensor
     mirror: Tensor
-    wrench_terms: Tensor
+    load_terms: Tensor
     steady_loads: Tensor
     reversing_loads: Tensor
     starts: Tensor
@@ -106,7 +110,8 @@ class FrameBeams(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.network = TubeNetwork(torch.tensor([_incidence(path) for path in _PATHS]))
+        paths = torch.tensor([_incidence(path) for path in _PATHS])
+        self.network = TubeNetwork(paths, torch.stack([_patterns(1), _patterns(-1)]), _UNKNOWNS)
         loads = torch.tensor([[case.get(load, 0.0) for case in LOAD_CASES] for load in range(6)])
         reversing = loads * (torch.arange(6) == DROPOUTS_Y)[:, None]
         add_constants(
@@ -114,7 +119,7 @@ class FrameBeams(nn.Module):
             torch.float64,
             materials=MATERIALS,
             mirror=(1, 1, -1),
-            wrench_terms=_wrench_terms().flatten(1),
+            load_terms=_load_terms().flatten(1),
             steady_loads=loads - reversing,
             reversing_loads=reversing,
         )
@@ -141,16 +146,16 @@ class FrameBeams(nn.Module):
         young_pa, shear_pa, density_kg_m3, yield_pa = properties.split(1, 1)
 
         nodes = self._nodes(frames, inputs)
-        tubes = self._tubes(frames, nodes)
-        dropout = nodes.select(1, _NODES.index("dropout+"))
-        wrenches = nn.functional.pad(dropout, (0, 1), value=1.0) @ self.wrench_terms
-        unknowns, loads = wrenches.unflatten(1, (6 * len(_PATHS), -1)).split([_UNKNOWNS, 6], 2)
-        response = self.network.forward(tubes, young_pa, shear_pa, unknowns, loads)
-
+        axle = nodes[:, _NODES.index("dropout+"), :2]
+        tubes = self._tubes(frames, nodes - functional.pad(axle, (0, 1)).unsqueeze(1))
+        unit_loads = (functional.pad(axle, (0, 1), value=1.0) @ self.load_terms).view(-1, 10, 6)
         cases = self.steady_loads.add(self.reversing_loads, alpha=load_sign)
-        displacements = (response.flexibility @ cases).flatten(1).index_select(1, self.channels)
-        loaded = response.wrenches @ cases
-        stress_shares = end_stresses(tubes, loaded)[:, :-2] / yield_pa.view(-1, 1, 1, 1)
+        loads = (unit_loads @ cases).unflatten(1, (2, 5))
+        movements, amounts = self.network.forward(tubes, young_pa, shear_pa, loads)
+        along_loads = unit_loads.mT @ movements.flatten(1, 2)
+        displacements = along_loads.flatten(1).index_select(1, self.channels)
+        stresses_pa = self.network.end_stresses(tubes, amounts[..., ::2])[:, :-2]
+        stress_shares = stresses_pa / yield_pa.view(-1, 1, 1, 1)
         return FrameAnalysis(tubes, density_kg_m3, load_sign, displacements.abs(), stress_shares)
 
     def _nodes(self, frames: Tensor, inputs: dict[str, Tensor]) -> Tensor:
@@ -195,22 +200,37 @@ def _incidence(path: str) -> list[float]:
     return [float(((a, b) in steps) - ((b, a) in steps)) for _, a, b in BEAMS]
 
 
-def _wrench_terms() -> Tensor:
-    """The unknowns and unit loads are linear in the right dropout's (x, y, z, 1): their terms."""
-    terms = torch.zeros(4, len(_PATHS), 6, _UNKNOWNS + 6)
-    terms[3, :_LOOPS, :, : 6 * _LOOPS] = torch.eye(6 * _LOOPS).view(_LOOPS, 6, -1)
-    for component in (BB_X, BB_Y, BB_Z, BB_ROLL):
-        terms[3, _BB_PATH, component, _UNKNOWNS + component] = 1
-    for index, (path, side) in enumerate(zip(_DROPOUT_PATHS, (1, -1), strict=True)):
-        position = torch.diag(torch.tensor([1.0, 1.0, side]))
-        support = 6 * _LOOPS + 3 * index
-        forces = {
-            _UNKNOWNS + DROPOUTS_X: (0.5, 0.0, 0.0),
-            _UNKNOWNS + DROPOUTS_Y: (0.0, 0.5, 0.0),
-            support: (0.0, 0.0, 1.0),
-        }
-        for column, force in forces.items():
-            terms[3, path, :3, column] = torch.tensor(force)
-            terms[:3, path, 3:, column] = torch.linalg.cross(position, torch.tensor([force]))
-        terms[3, path, 3, support + 1] = terms[3, path, 4, support + 2] = 1
+def _patterns(parity: int) -> Tensor:
+    """The unknowns, then five loads, that a mirror leaves alone (1) or reverses (-1)."""
+    kept, lost = (_IN_PLANE, _OUT_OF_PLANE)[::parity]
+
+    def pattern(component: int, path: int, mirrored_path: int | None = None) -> Tensor:
+        wrenches = torch.zeros(len(_PATHS), 6)
+        wrenches[path, component] = 1
+        if mirrored_path is not None:
+            wrenches[mirrored_path, component] = 1 if component in kept else -1
+        return wrenches
+
+    return torch.stack(
+        [
+            *(pattern(component, _MAIN_LOOP) for component in kept),
+            *(pattern(component, *_REAR_LOOPS) for component in range(6)),
+            # A mirror turns these loops round.
+            *(pattern(component, loop) for loop in _BRIDGE_LOOPS for component in lost),
+            *(pattern(component, *_DROPOUT_PATHS) for component in _OUT_OF_PLANE),  # supports
+            *(pattern(component, _BB_PATH) for component in kept),
+            *(pattern(component, *_DROPOUT_PATHS) / 2 for component in (0, 1)),
+        ]
+    )
+
+
+def _load_terms() -> Tensor:
+    """The unit loads as loads of `_patterns`: a term for each of the axle's (x, y, 1)."""
+    terms = torch.zeros(3, 10, 6)
+    bb_x, bb_y, bb_pitch, dropouts_x, dropouts_y, bb_z, bb_roll, bb_yaw = range(8)
+    direct = [bb_x, bb_y, bb_z, bb_roll, dropouts_x, dropouts_y]
+    terms[2, direct, [BB_X, BB_Y, BB_Z, BB_ROLL, DROPOUTS_X, DROPOUTS_Y]] = 1
+    # A force at the bottom bracket has a moment about the axle.
+    terms[1, bb_pitch, BB_X] = terms[0, bb_yaw, BB_Z] = 1
+    terms[0, bb_pitch, BB_Y] = terms[1, bb_roll, BB_Z] = -1
     return terms

@@ -76,7 +76,7 @@ class StructureSurrogate(FrameSurrogate):
     def log_weakness(self, analysis: FrameAnalysis) -> Tensor:
         """The beams' three compliances and two inverse safety factors, uncorrected, as logs."""
         compliances = analysis.displacements @ self.channel_weights
-        peaks = analysis.stress_shares[..., ::2].amax((1, 2)) * self.stress_factor
+        peaks = analysis.stress_shares.amax((1, 2)) * self.stress_factor
         return torch.cat([compliances, peaks], 1).clamp(1e-12, 1e12).log()
 
     def _features(self, frames: Tensor, analysis: FrameAnalysis, weakness: Tensor) -> Tensor:
@@ -84,7 +84,7 @@ class StructureSurrogate(FrameSurrogate):
             frames.index_select(1, self.walls),
             frames.index_select(1, self.diameters),
             analysis.displacements,
-            analysis.stress_shares[..., ::2].flatten(1),
+            analysis.stress_shares.flatten(1),
         ]
         logs = (torch.cat(positive, 1).relu() + 1e-5).log()
         load_sign = frames.new_full((len(frames), 1), analysis.load_sign)
