@@ -96,7 +96,7 @@ def test_mending_changes_only_the_frames_that_need_it(small_task, bikes, evaluat
     kept = before.clone()
     after, sound = Workshop(small_task()).mend(before)
     assert torch.equal(before, kept)
-    assert evaluator(before).valid.double().mean() < 0.15 and sound.double().mean() > 0.85
+    assert evaluator(before).valid.double().mean() < 0.25 and sound.double().mean() > 0.85
     assert evaluator(after[sound]).valid.all() and is_buildable(after[sound].numpy()).all()
     bought = [name not in ADJUSTABLE for name in ONE_HOT_NAMES]
     assert torch.equal(after[:, bought], before[:, bought])

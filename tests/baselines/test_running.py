@@ -17,6 +17,7 @@ from bikeforge.cli.main import main
 from bikeforge.schemas.encoding import to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.sources import real_designs
+from bikeforge.scoring.corrected.targets import fixed_targets
 
 OWN_METHOD = "def mine(task):\n    return task.training_designs.take([1] * task.count)\n"
 
@@ -118,12 +119,12 @@ def test_a_task_holds_its_own_case_a_share_of_the_budget_and_no_test_design(benc
 
 def test_training_targets_are_embedded_on_first_use_and_off_the_clock(benchmark, monkeypatch):
     now, embedded = [0.0], []
-    real, defaults = scoring.benchmark.render_embeddings, task.Task.__init__
+    real, defaults = fixed_targets, task.Task.__init__
 
-    def slow(designs, model):
+    def slow(designs, *clip):
         now[0] += 240
         embedded.append(len(designs))
-        return real(designs, model)
+        return real(designs, *clip)
 
     def trains(task):
         now[0] += 1
@@ -133,7 +134,7 @@ def test_training_targets_are_embedded_on_first_use_and_off_the_clock(benchmark,
         return first_design(task)
 
     clock = SimpleNamespace(monotonic=lambda: now[0], process_time=lambda: now[0])
-    monkeypatch.setattr("bikeforge.scoring.corrected.benchmark.render_embeddings", slow)
+    monkeypatch.setattr("bikeforge.scoring.corrected.benchmark.fixed_targets", slow)
     monkeypatch.setattr(task, "time", clock)
     monkeypatch.setattr(running, "time", clock)
     monkeypatch.setattr(
