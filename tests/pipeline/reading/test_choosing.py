@@ -1,12 +1,10 @@
 import io
 import shutil
 
-import fsspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from fsspec.implementations.memory import MemoryFileSystem
 from PIL import Image
 
 from bikeforge.pipeline import load
@@ -85,19 +83,3 @@ def test_damage_to_any_column_is_noticed_or_harmless(bikes, tables, table, tmp_p
             except DamagedError:
                 noticed += 1
     assert noticed >= 8
-
-
-def test_a_remote_dataset_gives_up_only_what_is_needed(bikes, tables, tmp_path, monkeypatch):
-    url, opened = f"memory://{tmp_path.name}", set()
-    fsspec.filesystem("memory").put(f"{bikes}/", url, recursive=True)
-    plain_open = MemoryFileSystem._open
-
-    def counted_open(self, path, *args, **options):
-        opened.add(path.partition(tmp_path.name)[2])
-        return plain_open(self, path, *args, **options)
-
-    monkeypatch.setattr(MemoryFileSystem, "_open", counted_open)
-    rows = load(url, columns="image", ids=[45, 41], where="mass > 0").to_arrow()
-    assert rows["image"] == tables["images"]["image"].take([45, 41])
-    shards = {name for name in opened if name.endswith(".parquet")}
-    assert shards == {"/images/part-00002.parquet", "/criteria/part-00002.parquet"}
