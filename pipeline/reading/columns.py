@@ -43,6 +43,9 @@ class Columns:
     @classmethod
     def of(cls, snapshot: Snapshot, sources: Sources, shard: int = 0) -> Self:
         """Opens only the footers of `shard`."""
+        if "id" in sources:  # every table has it, so open none for it alone
+            tables = (table for table, name in sources.values() if name != "id")
+            sources = {**sources, "id": (next(tables, sources["id"][0]), "id")}
         schemas, sizes = {}, []
         for table, names in _by_table(sources).items():
             with snapshot.open(table, shard) as file:

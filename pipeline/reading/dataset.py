@@ -177,7 +177,6 @@ def select(
     sources = {}
     for name in names:
         sources |= {name: known[name]} if name in known else DERIVED[name].inputs
-    sources["id"] = ([*sources.values()][-1][0], "id")  # open no table for it alone
     starts = snapshot.row_starts(candidates[0])
     chosen = _checked_ids(ids, int(starts[-1]))
     shard = 0 if chosen is None else int(starts[1:].searchsorted(chosen[:1].sum(), "right"))

@@ -1,4 +1,11 @@
-"""Checks the CRC of each parquet page as it is read, eight times as fast as Arrow does."""
+"""Files for Arrow's parquet reader, which asks for one whole column chunk at a time.
+
+Only Python's threads may read them. One of Arrow's that is still letting go of a Python object
+when the program ends hangs it.
+"""
+
+from itertools import pairwise
+from typing import Any
 
 import deflate
 import pyarrow as pa
@@ -8,8 +15,28 @@ _SIZE_FIELD, _CRC_FIELD = 3, 4
 _INTEGERS, _BINARY, _STRUCT = (4, 5, 6), 8, 12
 
 
+class RemoteFile:
+    """Fetches neighbouring chunks in one request, if they are `expected`."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream, self.seek, self.tell, self.closed = stream, stream.seek, stream.tell, False
+        self.expected: dict[int, int] = {}  # the end of each chunk, by its start
+        self._fetched: dict[int, bytes] = {}
+
+    def read(self, size: int) -> bytes:
+        start = self.tell()
+        if start not in self._fetched:
+            self.expected.pop(start, None)
+            edges = [start, start + size]
+            while edges[-1] in self.expected:
+                edges.append(self.expected.pop(edges[-1]))
+            data = self._stream.read(edges[-1] - start)
+            self._fetched |= {a: data[a - start : b - start] for a, b in pairwise(edges)}
+        return self._fetched.pop(start)
+
+
 class CheckedFile:
-    """For a ParquetFile that has its metadata and does not pre-buffer: it reads whole chunks."""
+    """Checks the CRC of each page as it is read, eight times as fast as Arrow does."""
 
     def __init__(self, stream: pa.NativeFile) -> None:
         self._stream, self.seek, self.tell, self.closed = stream, stream.seek, stream.tell, False

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ...schemas.dataset import shard_path
@@ -19,44 +18,7 @@ from ..records import Record
 from ..stage_jobs import complete_files
 from ..store.datasets import RECIPE, Store
 from ..store.files import FileInfo
-from .pages import CheckedFile
-
-# A local file with so few columns has large pages, for which checking them ourselves pays.
-_FEW_COLUMNS = 8
-
-
-@dataclass(frozen=True)
-class Shard:
-    file: pq.ParquetFile
-
-    def batches(self, size: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
-        return self.file.iter_batches(size, columns=self._projection(columns))
-
-    def read(self, columns: list[str], rows: NDArray[np.int64] | None) -> pa.Table:
-        """All rows, or the ascending `rows`, decoding only the row groups that hold them."""
-        if rows is None or len(rows) == self.file.metadata.num_rows:
-            return self.file.read(self._projection(columns), use_threads=False)
-        groups = range(self.file.num_row_groups)
-        starts = np.cumsum([0, *(self.file.metadata.row_group(group).num_rows for group in groups)])
-        return pa.concat_tables(
-            _taken(self.file.read_row_group(group, columns, False), found - starts[group])
-            for group, found in enumerate(np.split(rows, rows.searchsorted(starts[1:-1])))
-            if len(found)
-        )
-
-    def row_size(self, columns: list[str]) -> tuple[float, int]:
-        """About how many bytes a row of `columns` takes, and how many rows a row group has."""
-        group = self.file.metadata.row_group(0)
-        paths = tuple(f"{name}." for name in columns)
-        size = sum(
-            max(chunk.total_uncompressed_size, 4 * chunk.num_values)
-            for chunk in map(group.column, range(group.num_columns))
-            if f"{chunk.path_in_schema}.".startswith(paths)
-        )
-        return size / group.num_rows, group.num_rows
-
-    def _projection(self, columns: list[str]) -> list[str] | None:
-        return None if len(columns) == self.file.metadata.num_columns else columns
+from .shard import Shard
 
 
 @dataclass(frozen=True)
@@ -129,14 +91,9 @@ class Snapshot:
         name, store = self._files_of(table)[index][0], self.store
         try:
             with store.open(name) as stream:
-                file = pq.ParquetFile(
-                    stream, pre_buffer=not store.is_local, page_checksum_verification=True
-                )
-                if store.is_local and file.metadata.num_columns <= _FEW_COLUMNS:
-                    checked = pa.PythonFile(CheckedFile(stream), "r")
-                    file = pq.ParquetFile(checked, metadata=file.metadata, pre_buffer=False)
+                shard = Shard(stream, store.is_local)
                 self._check_unchanged()
-                yield Shard(file)
+                yield shard
         except (OSError, pa.ArrowInvalid) as error:
             self._check_unchanged()
             raise DamagedError(
@@ -147,10 +104,6 @@ class Snapshot:
         name, info = self.witness
         if self.store.info(name) != info:
             raise BikeforgeError(f"{self.store.url} was rebuilt while being read. Load it again.")
-
-
-def _taken(table: pa.Table, ascending: NDArray[np.int64]) -> pa.Table:
-    return table if len(ascending) == len(table) else table.take(ascending)
 
 
 def _by_table(files: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, list[tuple[str, int]]]:

@@ -15,7 +15,8 @@ SCRIPT = """
 import sys
 from bikeforge.pipeline import load
 rows = load(sys.argv[1], columns="svg", ids=[25, 21, 33], where="id <> 33 and mass > 0").to_arrow()
-print(sum(map(len, rows["svg"].to_pylist())))
+designs = next(load(sys.argv[1], "designs", ids=range(20, 40)).batches())
+print(sum(map(len, rows["svg"].to_pylist())), designs["Stack"][0])
 """
 
 
@@ -76,10 +77,13 @@ def test_only_the_needed_columns_and_shards_are_fetched(bikes, tables, url, tmp_
             **dict.fromkeys(("AWS_EC2_METADATA_DISABLED", "HF_HUB_DISABLE_TELEMETRY"), "true"),
             "HOME": str(tmp_path),
         }
-        printed = subprocess.check_output([sys.executable, "-c", SCRIPT, url], env=environment)
+        printed = subprocess.check_output(
+            [sys.executable, "-c", SCRIPT, url], env=environment, timeout=100
+        )
         server.shutdown()
-    print(server.sent, *server.requests, sep="\n")
-    assert int(printed) == sum(len(tables["images"]["svg"][n].as_py()) for n in (25, 21))
+    length = sum(len(tables["images"]["svg"][n].as_py()) for n in (25, 21))
+    assert printed.decode() == f"{length} {tables['designs']['Stack'][20]}\n"
+    assert sum(request.endswith("designs/part-00001.parquet") for request in server.requests) < 8
     shard = "images/part-00001.parquet"
     assert {name.partition("/")[2] for name in server.sent} == {"", "part-00001.parquet"}
     assert not any(name.startswith(("cad", "embeddings", "labels")) for name in server.sent)
