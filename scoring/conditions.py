@@ -72,12 +72,12 @@ class Conditions:
         rider, use_case, prompt, image, embedding = map(taken, self._parts())
         return Conditions(rider, use_case, prompt=prompt, image=image, embedding=embedding)
 
-    def targets(self, clip_model: str) -> NDArray[np.float32] | None:
+    def targets(self, clip_model: str, device: str = "cpu") -> NDArray[np.float32] | None:
         """The targets' embeddings, if there are targets. CLIP runs only on the first call."""
         if not (self.prompts or self.images):
             return self.embeddings
         if clip_model not in self._by_clip_model:
-            clip = load_clip(clip_model)
+            clip = load_clip(clip_model, device)
             if self.prompts:
                 distinct, rows = np.unique(self.prompts, return_inverse=True)
                 self._by_clip_model[clip_model] = clip.embed_texts(distinct.tolist())[rows]

@@ -44,7 +44,6 @@ CPU_BATCH_ROWS = 2_048  # bounds the memory of the networks' layers
 HUGE = 1e30  # and still finite in float32
 _COLUMNS = CRITERION_NAMES + ADDED_CHECK_NAMES
 
-
 log = logging.getLogger(__name__)
 
 
@@ -126,7 +125,7 @@ class Evaluator:
 
     def _targets(self, conditions: Conditions) -> Tensor:
         average = self._embedding.mean_embedding
-        given = conditions.targets(self.clip_model)
+        given = conditions.targets(self.clip_model, str(self.device))
         targets = average[None] if given is None else torch.as_tensor(given, device=self.device)
         if targets.shape[1] != len(average):
             raise BikeforgeError(

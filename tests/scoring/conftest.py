@@ -35,7 +35,7 @@ class StandInClip:
 def clip(monkeypatch, tmp_path_factory):
     stand_in = StandInClip()
     monkeypatch.setattr(targets, "load_clip", lambda name, device, exact: stand_in)
-    monkeypatch.setattr(conditions, "load_clip", lambda name, device="auto": stand_in)
+    monkeypatch.setattr(conditions, "load_clip", lambda name, device: stand_in)
     monkeypatch.setenv("BIKEFORGE_CACHE", str(tmp_path_factory.getbasetemp() / "scoring-cache"))
     return stand_in
 

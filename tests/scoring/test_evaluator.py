@@ -116,6 +116,15 @@ def test_aesthetics_is_half_the_cosine_distance(evaluator, road_bike, clip, tmp_
     assert_same(evaluator(road_bike, Conditions(image=path)), by_embedding)
 
 
+def test_clip_runs_on_the_evaluators_device(road_bike, clip, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "bikeforge.scoring.conditions.load_clip", lambda name, device: asked.append(device) or clip
+    )
+    Evaluator(device="cpu")(road_bike, Conditions(prompt="red"))
+    assert asked == ["cpu"]
+
+
 def test_gradients_reach_every_continuous_parameter(evaluator, road_bike):
     one_hot = torch.tensor(design_matrix(road_bike), requires_grad=True)
     evaluator(one_hot).values.sum().backward()
