@@ -12,13 +12,14 @@ import torch
 
 from bikeforge.models.clip import load_clip
 from bikeforge.pipeline import load
-from bikeforge.pipeline.store.datasets import Store
+from bikeforge.pipeline.recipe import Recipe
+from bikeforge.pipeline.store.records import Store
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("built")
     built = parser.parse_args().built
-    clip = load_clip(Store(built).recipe().clip_model.location, exact=True)
+    clip = load_clip(Recipe.of_dataset(Store(built)).clip_model.location, exact=True)
     cosines = []
     for batch in load(built, columns=["image", "embedding"]).batches():
         rows = [row for row in batch.to_pylist() if row["image"]]

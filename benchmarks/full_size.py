@@ -21,29 +21,32 @@ import pyarrow.parquet as pq
 from whole_build import timed, timed_build
 
 from bikeforge.pipeline import load
-from bikeforge.pipeline.records import fingerprint
+from bikeforge.pipeline.recipe import Recipe
+from bikeforge.pipeline.running.jobs import job_name
 from bikeforge.pipeline.search import nearest
-from bikeforge.pipeline.steps import STEPS, Job
-from bikeforge.pipeline.store.datasets import Store
+from bikeforge.pipeline.stage_jobs import stage_jobs
+from bikeforge.pipeline.store.records import Store
 from bikeforge.schemas.dataset import shard_path
 
 
 def add_stand_ins(built: Path, scratch: Path) -> None:
     source, store = Store(built), Store(scratch)
     originals, records = source.records(), store.records()
-    recipe = replace(store.recipe(), clip_model=source.recipe().clip_model)
-    whole_shards = source.recipe().designs // recipe.shard_size
-    for job in recipe.jobs("render", "embed", "train.embedding"):
-        table = STEPS[job.step].table
-        original, files = originals[Job(job.step, table and job.shard % whole_shards)], {}
+    model = Recipe.of_dataset(source)
+    recipe = replace(Recipe.of_dataset(store), clip_model=model.clip_model)
+    whole_shards = model.designs // recipe.shard_size
+    tables = {"render": "images", "embed": "embeddings", "train.embedding": None}
+    for job in (job for job in stage_jobs(recipe) if job.stage in tables):
+        table = tables[job.stage]
+        original, files = originals[job_name(job.stage, table and job.shard % whole_shards)], {}
         for name, file in original.files.items():
             copy = shard_path(table, job.shard) if table else name
             (scratch / copy).parent.mkdir(exist_ok=True)
             (os.link if table == "images" else shutil.copyfile)(built / name, scratch / copy)
             files[copy] = file
-        record = replace(original, fingerprint=fingerprint(job, recipe, records), files=files)
-        records[job] = store.stamp(job, record)
-    store.save_recipe(recipe)
+        record = replace(original, fingerprint=job.fingerprint(records), files=files)
+        records[job.name] = store.stamp(job.name, record)
+    recipe.save(store)
 
 
 def best_of_three(work: Callable[[], object]) -> float:

@@ -6,20 +6,20 @@ from collections.abc import Callable
 from prefect.runner import Runner
 from prefect.types.entrypoint import EntrypointType
 
-from ..pipeline.steps import STAGES
+from ..pipeline.stages import STAGES
+from ..schemas.manifest import PUBLISH
 from .build import build_synthetic
 from .leaderboard import leaderboard
 from .queued import POLL_SECONDS
-from .server import lasting_api
+from .server import prefect_api
 
 
 def serve(port: int, sources: str | None, announce: Callable[[str], None]) -> None:
     """Runs one build at a time until interrupted. `announce` hears the API's URL."""
-    with lasting_api(port) as url:
+    with prefect_api(port) as url:
         # A stage's deployment is for running it again, which a plain build would skip.
-        parameters = {"all": {"sources": sources}} | {
-            s: {"stages": s, "redo": True} for s in STAGES
-        }
+        names = [*(stage.group for stage in STAGES), PUBLISH]
+        parameters = {"all": {"sources": sources}} | {n: {"stages": n, "redo": True} for n in names}
         runner = Runner(limit=1, query_seconds=POLL_SECONDS, pause_on_shutdown=False)
         for name, values in parameters.items():
             runner.add_flow(

@@ -1,5 +1,7 @@
-"""The stages, the shard store, publishing and `load`."""
+"""From stages to a published dataset, and back."""
 
+from .building import build
 from .reading.dataset import Dataset, load
+from .stages.declaration import Stage, stage
 
-__all__ = ["Dataset", "load"]
+__all__ = ["Dataset", "Stage", "build", "load", "stage"]

@@ -1,9 +1,13 @@
-"""The settings that decide a dataset's content, and the jobs that follow from them."""
+"""The settings that decide a dataset's content. The dataset remembers them."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
-from .steps import STEPS, Job
+from ..models.clip.weights import FOLDER_MARK
+from ..schemas.errors import BikeforgeError
+from ..schemas.manifest import MANIFEST, RECIPE, encode_document
+from .store.records import Store
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,10 @@ class Input:
     def __str__(self) -> str:
         return f"{self.location} (content {self.sha256[:8]})"
 
+    def part(self, table: str, shard: int | None) -> str:
+        """The checksum of what one shard of a table takes from it."""
+        return self.about["shards"][table][shard] if "shards" in self.about else self.sha256
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -24,9 +32,37 @@ class Recipe:
     seed: int = 0
     shard_size: int = 2_500
     rasteriser: str = "thorvg"
+    image_size: str | None = None
+    where: str | None = None
     sources: Input | None = None
     fit_on: Input | None = None
+    designs_from: Input | None = None
     clip_model: Input | None = None
+    added_stages: list[dict[str, Any]] = field(default_factory=list)  # declarations, never code
+
+    @property
+    def shards(self) -> int:
+        return -(-self.designs // self.shard_size)
+
+    def ids(self, shard: int) -> range:
+        return range(shard * self.shard_size, min((shard + 1) * self.shard_size, self.designs))
+
+    def public(self) -> dict[str, Any]:
+        """As a manifest holds it. That is shared, and the builder's folders are nobody's affair."""
+
+        def hidden(path: str) -> str:
+            return PurePath(path).name if PurePath(path).is_absolute() else path
+
+        inputs: dict[str, Any] = {
+            name: replace(value, location=hidden(value.location))
+            for name, value in vars(self).items()
+            if isinstance(value, Input)
+        }
+        if self.clip_model and inputs["clip_model"].location != self.clip_model.location:
+            marked = FOLDER_MARK + inputs["clip_model"].location  # never taken for a hub's name
+            inputs["clip_model"] = replace(self.clip_model, location=marked)
+        added = [stage | {"spec": hidden(stage["spec"])} for stage in self.added_stages]
+        return asdict(replace(self, **inputs, added_stages=added))
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Recipe:
@@ -36,37 +72,25 @@ class Recipe:
         }
         return cls(**values)
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+    @classmethod
+    def stored_in(cls, store: Store) -> Recipe | None:
+        """That of the latest build. A copy that left out the build's state has the manifest's."""
+        manifest = store.sound_document(MANIFEST)
+        document = store.sound_document(RECIPE) or manifest or store.document(RECIPE)
+        return cls.from_json(document["settings"]) if document else None
 
-    @property
-    def shards(self) -> int:
-        return -(-self.designs // self.shard_size)
+    @classmethod
+    def of_dataset(cls, store: Store) -> Recipe:
+        if recipe := cls.stored_in(store):
+            return recipe
+        store.document(MANIFEST)  # if it is there but damaged, say that instead
+        state = "holds no bikeforge dataset" if store.fs.exists(store.root) else "does not exist"
+        raise BikeforgeError(f"{store.url} {state}.")
 
-    def ids(self, shard: int) -> range:
-        return range(shard * self.shard_size, min((shard + 1) * self.shard_size, self.designs))
+    def save(self, store: Store) -> None:
+        if (data := encode_document({"settings": asdict(self)})) != store.read(RECIPE):
+            store.write(RECIPE, data)
 
-    def size(self, job: Job) -> int:
-        """A job's share of its stage: a shard's designs, or one."""
-        return 1 if job.shard is None else len(self.ids(job.shard))
 
-    def jobs(self, *steps: str) -> list[Job]:
-        """The jobs of the given steps, or of all. Each comes after those that it needs."""
-        return [
-            Job(step, shard)
-            for step in steps or STEPS
-            if step != "sources" or self.sources
-            for shard in (range(self.shards) if STEPS[step].table else [None])
-        ]
-
-    def needs(self, job: Job) -> list[Job]:
-        steps = STEPS[job.step].needs
-        if job.shard is None:
-            return self.jobs(*steps) if steps else []
-        return [Job(step, job.shard if STEPS[step].table else None) for step in steps]
-
-    def describe(self, job: Job) -> str:
-        if job.shard is None:
-            return job.step
-        ids = self.ids(job.shard)
-        return f"{job.step} shard {job.shard} (ids {ids.start} to {ids.stop - 1})"
+def option(setting: str) -> str:
+    return "--" + setting.replace("_", "-").replace("designs-from", "from")

@@ -13,10 +13,10 @@ from ..renderers import contact_sheet
 from ..schemas.dataset import embedding_matrix
 from ..schemas.errors import BikeforgeError
 from ..schemas.manifest import MANIFEST
+from .inputs import clip_input
 from .reading.dataset import load
 from .recipe import Recipe
-from .settings import clip_input
-from .store.datasets import Store
+from .store.records import Store
 
 
 class Match(NamedTuple):
@@ -31,12 +31,12 @@ def embed_query(
     from ..models.clip import load_clip
 
     store = Store(out)
-    manifest = store.document(MANIFEST)
-    recipe = Recipe.from_json(manifest["settings"]) if manifest else store.recipe()
-    if recipe is None or recipe.clip_model is None:
+    latest, manifest = Recipe.of_dataset(store).clip_model, store.document(MANIFEST)
+    used = Recipe.from_json(manifest["settings"]).clip_model if manifest else latest
+    if latest is None or used is None:
         raise BikeforgeError(f"{store.url} holds no embeddings.")
-    name = clip_model or recipe.clip_model.location
-    if clip_input(name) != recipe.clip_model:
+    name = clip_model or (latest if latest == used else used).location  # only that has a path
+    if clip_input(name) != used:
         raise BikeforgeError(f"{name} is not the model that embedded {store.url}.")
     clip = load_clip(name, device, exact=True)
     return (clip.embed_images([query]) if isinstance(query, Path) else clip.embed_texts([query]))[0]

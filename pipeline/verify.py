@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..schemas.manifest import MANIFEST, DamagedError
-from .records import Record
-from .store.datasets import Store, published_records
+from .recipe import Recipe
 from .store.lock import running_build
+from .store.records import Record, Store, published_records
 
 _HASHING_THREADS = 8
 
@@ -27,15 +27,15 @@ def verify(out: str, report: Callable[[int, int], None] = lambda done, total: No
         manifest = store.document(MANIFEST)
     except DamagedError as error:
         manifest, damage = None, [str(error)]
-    if not damage and store.recipe() is None:
-        raise store.no_dataset()
+    if not damage:
+        Recipe.of_dataset(store)
 
-    records = store.records()
+    records = {job: record for job, record in store.records().items() if record.fingerprint}
     expected = list(records.values())
     if manifest:
         expected += [
             *published_records(manifest).values(),
-            Record("", manifest["documents"], 0, {}),
+            Record("", manifest["documents"]),
         ]
     files = {r.location(name): file for r in expected for name, file in r.files.items()}
     if damage:
@@ -43,7 +43,7 @@ def verify(out: str, report: Callable[[int, int], None] = lambda done, total: No
 
     listing, faults = store.listing(), {}
     with ThreadPoolExecutor(_HASHING_THREADS) as pool:
-        checks = (Record("", {name: file}, 0, {}) for name, file in files.items())
+        checks = (Record("", {name: file}) for name, file in files.items())
         for done, found in enumerate(pool.map(lambda check: store.damage(check, listing), checks)):
             faults |= found
             report(done + 1, len(files))

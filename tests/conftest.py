@@ -1,6 +1,7 @@
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -35,25 +36,14 @@ def tiny_clip(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def build():
-    """Builds in this process, without Prefect or Dask, and gives the names of the jobs that ran."""
-    from bikeforge.models.devices import torch_threads
-    from bikeforge.pipeline.build import open_build
-    from bikeforge.pipeline.jobs import run_job
-    from bikeforge.pipeline.plan import Order
-    from bikeforge.pipeline.publishing import publish
-    from bikeforge.pipeline.settings import Settings
-    from bikeforge.pipeline.steps import PUBLISH
+    """Builds in this process, and gives the names of the jobs that ran."""
+    from bikeforge import pipeline
+    from bikeforge.pipeline.running import loop
 
     def build(out, **options):
-        # One thread, like a worker: the count can change an embedding's last digits.
-        with torch_threads(1), open_build(Settings(str(out), **options)) as plan:
-            while job := plan.next_job():
-                if job == PUBLISH:
-                    plan.finish(job, publish(plan.store, plan.recipe, plan.records))
-                else:
-                    plan.finish(job, run_job(Order(str(out), plan.recipe, job)))
-            plan.raise_failures()
-        return {str(job) for job in plan.ran}
+        with mock.patch.object(loop, "run_job", wraps=loop.run_job) as run_job:
+            pipeline.build(out, **options)
+        return {call.args[0].name for call in run_job.call_args_list}
 
     return build
 
@@ -118,3 +108,24 @@ def road_bike():
         "Saddle length": 275.0, "Saddle height": 730.0, "Down tube diameter": 34.9,
         "Seatpost LENGTH": 300.0, "Seat tube type": 1,
     }  # fmt: skip
+
+
+@pytest.fixture
+def own_stages(tmp_path_factory):
+    """A user's file of two stages."""
+    file = tmp_path_factory.mktemp("code") / "mine.py"
+    file.write_text("""
+import pyarrow as pa, pyarrow.compute as pc
+from bikeforge.pipeline import stage
+
+MM_PER_CM = 10
+
+@stage(reads=["designs"], version=1)
+def stack_cm(designs: pa.Table) -> pa.Table:
+    return pa.table({"id": designs["id"], "stack_cm": pc.divide(designs["Stack"], MM_PER_CM)})
+
+@stage(reads=["stack_cm", "criteria"], batch_rows=7)
+def ratio(stacks, criteria):
+    return {"id": stacks["id"], "kg per cm": pc.divide(criteria["mass"], stacks["stack_cm"])}
+""")
+    return file

@@ -1,6 +1,5 @@
 """`bikeforge leaderboard`."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +31,11 @@ from ..options import PROTOCOL, device_option, models_option, sources_option
 @device_option
 def leaderboard(models: Path | None, **options: Any) -> None:
     """Run methods under both protocols, score them, and write a table and a plot into OUT."""
-    for variable in ("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"):
-        os.environ.setdefault(variable, "CRITICAL")  # its log would repeat what is shown
-    # Workers are killed at the end, so Python frees their libraries' semaphores, and says so.
-    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     from ...baselines.leaderboard import BoardSettings
-    from ...flows.leaderboard import run_leaderboard
+    from ...flows.local import run_command
+    from ...flows.standings import leaderboard_on_dask
     from ..terminal import Terminal
 
     settings = BoardSettings(models=str(models) if models else None, **options)
-    run_leaderboard(settings, Terminal())
+    run_command(leaderboard_on_dask, "leaderboard:leaderboard", settings, Terminal())
     click.echo(f"Wrote leaderboard.md, .csv, .json and .png in {settings.out}")

@@ -112,13 +112,14 @@ def _open(location: str, sources: str, options: dict[str, Any]) -> Any:
         return location
 
     from ...pipeline import load
+    from ...pipeline.recipe import Recipe
     from ...scoring.corrected.criteria import CRITERION_NAMES
 
     tables = [SPACE_TABLES[options["space"]]]
     if {*options["objectives"], *options["constraints"]} & set(CRITERION_NAMES):
         tables.append("criteria")
     dataset = load(location, tables)
-    recipe = dataset.snapshot.store.recipe()
+    recipe = Recipe.stored_in(dataset.snapshot.store)
     if recipe and recipe.clip_model:
         options.setdefault("clip_model", recipe.clip_model.location)
     if not options["models"] and Path(location, "models").is_dir():

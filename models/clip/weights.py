@@ -1,6 +1,7 @@
 """Finds a CLIP model's files and loads them into `transformers`."""
 
 import json
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -43,6 +44,8 @@ _RENAMES = (
 def clip_folder(name: str) -> Path:
     """The local folder of a model given as a folder, a Hugging Face name or `name@revision`."""
     if name.startswith(FOLDER_MARK):
+        if Path(folder := os.environ.get(FOLDER_VARIABLE) or name).is_dir():
+            return Path(folder).resolve()
         raise BikeforgeError(
             f"These models were made with the CLIP in a folder {name.removeprefix(FOLDER_MARK)!r}, "
             f"which was not found. Set {FOLDER_VARIABLE} to that folder's path."
@@ -53,7 +56,11 @@ def clip_folder(name: str) -> Path:
 def clip_location(name: str) -> str:
     """What finds the same weights again: an absolute path, or `name@revision`."""
     folder = clip_folder(name)
-    return str(folder) if Path(name).is_dir() else f"{name.partition('@')[0]}@{folder.name}"
+    return str(folder) if _is_local(name) else f"{name.partition('@')[0]}@{folder.name}"
+
+
+def _is_local(name: str) -> bool:
+    return name.startswith(FOLDER_MARK) or Path(name).is_dir()
 
 
 @cache
@@ -95,7 +102,7 @@ def describe_clip(name: str) -> dict[str, Any]:
     if config and config.get("model_type") != "clip":
         raise BikeforgeError(f"{name!r} is not a CLIP model that transformers can load")
     mean, std = pixel_statistics(folder)
-    is_local = Path(name).is_dir()
+    is_local = _is_local(name)
     return {
         "name": folder.name if is_local else name.partition("@")[0],
         "revision": None if is_local else folder.name,

@@ -1,7 +1,6 @@
 """The parameters-to-CLIP network."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +11,7 @@ from torch import Tensor, nn
 from ...geometry.frame import Frame
 from ...schemas.manifest import RECIPE
 from ...schemas.parameters import ONE_HOT_NAMES
-from ..clip.weights import FOLDER_MARK, FOLDER_VARIABLE
+from ..clip.weights import FOLDER_MARK
 from ..store import SHIPPED_MODELS, read_config, read_weights, save_model
 from .features import picture_features
 
@@ -94,11 +93,11 @@ def public_name(clip_model: str) -> str:
 
 
 def _located(name: str, model_folder: Path) -> str:
-    """A public name's folder, from the dataset's private recipe or else from the environment."""
+    """A public name's folder, if the dataset's private recipe has it."""
     if not name.startswith(FOLDER_MARK):
         return name
     with suppress(OSError, ValueError, LookupError, TypeError):
         recipe = json.loads((model_folder.resolve().parent.parent / RECIPE).read_bytes())
         if public_name(location := recipe["settings"]["clip_model"]["location"]) == name:
             return location
-    return os.environ.get(FOLDER_VARIABLE) or name
+    return name

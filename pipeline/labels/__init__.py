@@ -37,9 +37,11 @@ def labels(designs: pa.Table, criteria: pa.Table, style: StyleModel) -> pa.Table
 
     ids = designs["id"].to_pylist()
     failed = failed_checks(designs, criteria)
-    types, probabilities = style.predict(to_one_hot(designs))
+    types, probabilities = style.predict(one_hot := to_one_hot(designs))
+    # Not the id, so that --where can choose by caption before a design is numbered.
+    seeds = [digest(row.tobytes()) for row in one_hot]
     rows = designs.select(CAPTION_COLUMNS).to_pylist()
-    captions = list(map(caption, ids, rows, types, probabilities.tolist(), strict=True))
+    captions = list(map(caption, seeds, rows, types, probabilities.tolist(), strict=True))
     valid = [not names for names in failed]
     columns = [ids, valid, failed, types, probabilities, captions, list(map(split_of, ids))]
     return pa.table(columns, schema=LABELS)

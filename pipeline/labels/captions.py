@@ -61,9 +61,9 @@ _HUES = (
 )
 
 
-def caption(design_id: int, design: Design, bike_type: str, probability: float) -> str:
-    """`design` has `CAPTION_COLUMNS`. The id chooses the wording."""
-    dice = int(digest(["caption", design_id]), 16)
+def caption(seed: int | str, design: Design, bike_type: str, probability: float) -> str:
+    """`design` has `CAPTION_COLUMNS`. The seed chooses the wording."""
+    dice = int(digest(["caption", seed]), 16)
 
     def pick(*options: str) -> str:
         nonlocal dice

@@ -1,5 +1,1 @@
 """Turns a finished build into a published dataset: card, Croissant, report and manifest."""
-
-from .publish import publish
-
-__all__ = ["publish"]

@@ -1,6 +1,7 @@
 """The dataset's metadata in MLCommons' Croissant format."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 _CROISSANT_TERMS = """
@@ -24,12 +25,11 @@ _CONTEXT = {
 _PARQUET = "application/x-parquet"
 _TYPES = {
     "bool": "sc:Boolean",
-    "int": "sc:Integer",
-    "float": "sc:Float",
-    "double": "sc:Float",
-    "fixed_size_list": "sc:Float",
-    "string": "sc:Text",
-    "struct": "sc:ImageObject",
+    "u?int": "sc:Integer",
+    "(half)?float|double|decimal": "sc:Float",
+    "date|timestamp": "sc:Date",
+    "struct<bytes: binary, path": "sc:ImageObject",
+    "": "sc:Text",
 }
 
 
@@ -62,7 +62,7 @@ def croissant(manifest: dict[str, Any]) -> dict[str, Any]:
                 "@type": "cr:RecordSet",
                 "@id": table,
                 "name": table,
-                "field": [_field(table, *column) for column in about["columns"].items()],
+                "field": list(_fields(table, about["columns"])),
             }
             for table, about in tables.items()
         ],
@@ -91,19 +91,31 @@ def _file(name: str, file: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _field(table: str, column: str, about: dict[str, str]) -> dict[str, Any]:
+def _fields(table: str, columns: dict[str, dict[str, str]]) -> Iterator[dict[str, Any]]:
+    taken = set()
+    for column, about in columns.items():
+        identifier = re.sub(r"\W", "_", column)
+        while identifier in taken:
+            identifier += "_"
+        taken.add(identifier)
+        yield _field(table, identifier, column, about)
+
+
+def _field(table: str, identifier: str, column: str, about: dict[str, str]) -> dict[str, Any]:
+    array = re.fullmatch(r"\w*list<\w+: (.*)>(?:\[(\d+)\])?", about["type"])
+    value_type = array[1] if array else about["type"]
     unit = f" ({about['unit']})" if about["unit"] else ""
     source: dict[str, Any] = {"fileSet": {"@id": f"{table}-files"}, "extract": {"column": column}}
     field = {
         "@type": "cr:Field",
-        "@id": f"{table}/" + re.sub(r"\W", "_", column),
+        "@id": f"{table}/{identifier}",
         "name": column,
-        "description": about["description"] + unit,
-        "dataType": next(kind for arrow, kind in _TYPES.items() if about["type"].startswith(arrow)),
+        "description": (about["description"] or column) + unit,
+        "dataType": next(kind for arrow, kind in _TYPES.items() if re.match(arrow, value_type)),
         "source": source,
     }
     if field["dataType"] == "sc:ImageObject":
         source["transform"] = {"jsonPath": "bytes"}
-    if length := re.search(r"\[(\d+)\]$", about["type"]):
-        field |= {"isArray": True, "arrayShape": length[1]}
+    if array:
+        field |= {"isArray": True, "arrayShape": array[2] or "-1"}
     return field

@@ -1,58 +1,53 @@
 """The manifest: what a dataset holds, what made it, and every file's checksum."""
 
 import platform
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
 
-import pyarrow as pa
-
-from .. import tally
+from ...schemas.digests import digest
 from ..reading.snapshot import Snapshot
-from ..recipe import Input, Recipe
-from ..records import Record
-from ..steps import STEPS, Job
+from ..recipe import Recipe
+from ..running.jobs import Job
+from ..stage_jobs import stages_of
+from ..store.records import Files, Record
+from . import tally
 
 _PACKAGES = ("bikeforge", "ctgan", "numpy", "pillow", "pyarrow", "torch", "transformers")
 
 
 def build_manifest(
-    recipe: Recipe, records: Mapping[Job, Record], snapshot: Snapshot
+    recipe: Recipe, jobs: Sequence[Job], records: Mapping[str, Record], snapshot: Snapshot
 ) -> dict[str, Any]:
-    assert recipe.clip_model
-    public = replace(
-        recipe, sources=_without_folder(recipe.sources), fit_on=_without_folder(recipe.fit_on)
-    )
-    precisions = {records[job].details["precision"] for job in recipe.jobs("embed")}
+    settings, details = recipe.public(), [record.details for record in records.values()]
+    files = {name: file for record in records.values() for name, file in record.files.items()}
+    clip = settings["clip_model"]["about"]
+    if not clip["revision"]:  # format 1 named a local model by its path
+        clip["name"] = PurePath(clip["name"]).name
     return {
         "published": datetime.now(UTC).isoformat(timespec="seconds"),
-        "settings": public.to_json(),
+        "settings": settings,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
-        "stage_versions": {name: step.version for name, step in STEPS.items()},
-        "clip": recipe.clip_model.about | {"precision": sorted(precisions)},
+        "stage_versions": {stage.name: stage.version for stage in stages_of(recipe)},
+        "clip": clip | {"precision": sorted({d["precision"] for d in details if "precision" in d})},
         "models": {
-            record.details["model"]: {
-                "digest": record.details["digest"],
-                "shipped": record.details.get("shipped", False),
-                "scores": record.details["scores"],
-            }
-            for record in records.values()
-            if "model" in record.details
+            d["model"]: {"digest": d["digest"], "shipped": "shipped" in d, "scores": d["scores"]}
+            for d in details
+            if "model" in d
         },
-        "tables": {
-            table: _describe_table(snapshot.schema(table), int(snapshot.row_starts(table)[-1]))
-            for table in snapshot.files
-        },
-        "rejections": tally.rejections(records),
+        "tables": {table: _describe_table(table, snapshot, files) for table in snapshot.files},
+        "labels": {"valid": sum(d.get("valid", 0) for d in details)}
+        | {name: tally.counts(records, name) for name in ("failed_checks", "bike_type", "split")},
+        "rejections": tally.counts(records, "rejections"),
         "undrawn": tally.undrawn(records),
-        "source_report": records[Job("sources")].details["report"] if recipe.sources else {},
-        "stages": tally.step_totals(recipe, records),
-        "files": {name: file for record in records.values() for name, file in record.files.items()},
+        "notes": [d["note"] for d in details if "note" in d],
+        "source_report": next((d["report"] for d in details if "report" in d), {}),
+        "stages": tally.stage_totals(jobs, records),
+        "files": files,
         "jobs": {
-            str(job): {
+            job: {
                 "fingerprint": record.fingerprint,
                 "files": list(record.files),
                 "seconds": round(record.seconds, 3),
@@ -63,18 +58,20 @@ def build_manifest(
     }
 
 
-def _without_folder(source: Input | None) -> Input | None:
-    """A manifest is shared, and the builder's folders are nobody's business."""
-    return source and replace(source, location=PurePath(source.location).name)
-
-
-def _describe_table(schema: pa.Schema, rows: int) -> dict[str, Any]:
+def _describe_table(table: str, snapshot: Snapshot, files: Files) -> dict[str, Any]:
     def text(metadata: dict[bytes, bytes] | None, key: str) -> str:
         return (metadata or {}).get(key.encode(), b"").decode()
 
-    columns = {
-        field.name: {"type": str(field.type)}
-        | {key: text(field.metadata, key) for key in ("unit", "description")}
-        for field in schema
+    schema = snapshot.schema(table)
+    own = {name: file for name, file in files.items() if name.startswith(f"{table}/")}
+    return {
+        "rows": sum(file["rows"] for file in own.values()),
+        "sharded": any("/part-" in name for name in own),
+        "checksum": digest(own)[:16],
+        "credit": text(schema.metadata, "credit"),
+        "columns": {
+            field.name: {"type": str(field.type)}
+            | {key: text(field.metadata, key) for key in ("unit", "description")}
+            for field in schema
+        },
     }
-    return {"rows": rows, "credit": text(schema.metadata, "credit"), "columns": columns}

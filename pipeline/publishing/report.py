@@ -1,7 +1,5 @@
 """report.html: one self-contained page that shows what a build made."""
 
-import base64
-import io
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -9,47 +7,68 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from PIL import Image
 
 from ...models.store import CONFIG_FILE
-from ...renderers import contact_sheet
 from ...schemas.dataset import embedding_matrix
 from ...schemas.encoding import to_one_hot
 from ...schemas.parameters import COLOUR_NAMES
 from ...scoring import metrics
 from ..reading.dataset import select
 from ..reading.snapshot import Snapshot
-from ..records import Record
-from ..steps import Job
+from ..store.records import Record
 from . import plots
+from .pictures import SHEET_DESIGNS, data_url, designs_sheet
 from .templates import fill
 
-# Designs are independent draws, so the first ids are a fair sample.
-SAMPLE_DESIGNS, SHEET_DESIGNS = 2_000, 40
+# Generated designs are independent draws, so the first ids are a fair sample.
+SAMPLE_DESIGNS = 2_000
+LEAST_COMPARED = 10
 
 
-def report(manifest: dict[str, Any], snapshot: Snapshot, records: Mapping[Job, Record]) -> str:
+def report(manifest: dict[str, Any], snapshot: Snapshot, records: Mapping[str, Record]) -> str:
     ids = range(min(SAMPLE_DESIGNS, manifest["settings"]["designs"]))
-    sample = select(snapshot, ["designs", "embeddings"], ids=ids).to_arrow().drop_null()
-    shown = select(snapshot, columns="image", ids=sample["id"][:SHEET_DESIGNS]).to_arrow()
-    paints = np.stack([sample[name] for name in COLOUR_NAMES], 1) / 255
+    sample = select(snapshot, ["designs", "labels", "embeddings"], ids=ids).to_arrow()
+    drawn = sample.filter(sample["embedding"].is_valid())
+    paints = np.stack([drawn[name] for name in COLOUR_NAMES], 1) / 255
     real = select(snapshot, "real_designs").to_arrow() if "real_designs" in snapshot.files else None
+    valid, invalid = (drawn.filter(pc.field("valid") == v)[:SHEET_DESIGNS] for v in (True, False))
     pictures = {
-        "sheet": contact_sheet([image["bytes"] for image in shown["image"].to_pylist()], columns=8),
+        "valid": _sheet(snapshot, valid, valid["bike_type"].to_pylist()),
+        "invalid": _sheet(snapshot, invalid, [n[0] for n in invalid["failed_checks"].to_pylist()]),
         "distributions": plots.distributions(sample, real),
-        "map": plots.embedding_map(embedding_matrix(sample["embedding"]), paints),
+        "map": len(drawn) and plots.embedding_map(embedding_matrix(drawn["embedding"]), paints),
         "parity": plots.parity(_parity_histograms(snapshot, records)),
     }
     return fill(
         "report.html.jinja",
         **manifest,
-        pictures={name: _data_url(picture) for name, picture in pictures.items()},
-        sample_designs=sample.num_rows,
+        pictures={name: data_url(picture) for name, picture in pictures.items() if picture},
+        sample_designs=len(sample),
         metrics=_metrics(sample, real),
     )
 
 
-def _parity_histograms(snapshot: Snapshot, records: Mapping[Job, Record]) -> list[dict[str, Any]]:
+def realism_of(snapshot: Snapshot) -> dict[str, dict[str, float]]:
+    """The designs beside a Gaussian mixture, if the dataset has real designs to judge them by."""
+    count = min(SAMPLE_DESIGNS, snapshot.row_starts("designs")[-1])
+    if "real_designs" not in snapshot.files or count < LEAST_COMPARED:
+        return {}
+    from ...scoring.realism import realism
+
+    real = select(snapshot, "real_designs").to_arrow()
+    return realism(select(snapshot, ids=range(count)).to_arrow(), *_train_and_test(real))
+
+
+def _sheet(snapshot: Snapshot, rows: pa.Table, notes: list[str]) -> Any:
+    ids = rows["id"].to_pylist()
+    return designs_sheet(snapshot, ids, [f"{i}: {n}" for i, n in zip(ids, notes, strict=True)])
+
+
+def _train_and_test(real: pa.Table) -> tuple[pa.Table, pa.Table]:
+    return real.filter(pc.field("split") == "train"), real.filter(pc.field("split") == "test")
+
+
+def _parity_histograms(snapshot: Snapshot, records: Mapping[str, Record]) -> list[dict[str, Any]]:
     configs = (
         json.loads(snapshot.store.read(record.location(name)) or b"{}")
         for record in records.values()
@@ -65,7 +84,7 @@ def _metrics(sample: pa.Table, real: pa.Table | None) -> dict[str, dict[str, flo
         return {}
     sets, test = {"Synthetic": to_one_hot(sample)}, None
     if real is not None:
-        test, train = (to_one_hot(real.filter(pc.field("split") == s)) for s in ("test", "train"))
+        train, test = map(to_one_hot, _train_and_test(real))
         sets["Real, training split"] = train[: sample.num_rows]
     basis = sets["Synthetic"] if test is None else test
     centre, spread = basis.mean(0), np.where(basis.std(0) > 1e-9, basis.std(0), 1)
@@ -84,9 +103,3 @@ def _metrics(sample: pa.Table, real: pa.Table | None) -> dict[str, dict[str, flo
                 "nearest_generated_sample": metrics.nearest_generated_sample(generated, data),
             }
     return results
-
-
-def _data_url(picture: Image.Image) -> str:
-    buffer = io.BytesIO()
-    picture.save(buffer, "PNG", compress_level=3)
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 from rich.filesize import decimal
 
-from ..steps import SHARD_TABLES
+from ...schemas.markdown import markdown_text
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -16,8 +16,12 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_ENVIRONMENT.filters |= {"size": decimal, "thousands": "{:,}".format}
+_ENVIRONMENT.filters |= {"size": decimal, "thousands": "{:,}".format, "text": markdown_text}
+_ENVIRONMENT.filters["code"] = lambda text: (
+    f"`{text}`" if text.isprintable() and not {"`", "|"} & set(text) else markdown_text(text)
+)
+_ENVIRONMENT.filters["share"] = lambda count, total: f"{count / total:.1%}"
 
 
 def fill(template: str, **values: Any) -> str:
-    return _ENVIRONMENT.get_template(template).render(shard_tables=SHARD_TABLES, **values)
+    return _ENVIRONMENT.get_template(template).render(**values)

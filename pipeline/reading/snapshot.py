@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from ...schemas.dataset import shard_path
 from ...schemas.errors import BikeforgeError
-from ...schemas.manifest import MANIFEST, DamagedError
-from ..records import Record
+from ...schemas.manifest import MANIFEST, RECIPE, DamagedError
 from ..stage_jobs import complete_files
-from ..store.datasets import RECIPE, Store
 from ..store.files import FileInfo
+from ..store.records import Record, Store
 from .shard import Shard
 
 

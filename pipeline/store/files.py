@@ -1,6 +1,5 @@
 """A dataset's files, in a folder or an object store. Every write appears whole or not at all."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -15,9 +14,10 @@ import fsspec
 import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
+from ...schemas.digests import file_digest
 from ...schemas.errors import BikeforgeError
+from ...schemas.manifest import STATE
 
-STATE = ".bikeforge"  # what only a build needs: its settings, records, lock and unfinished files
 SCRATCH = f"{STATE}/scratch"
 NO_CREDENTIALS = r"^(?![\w+.:-]+://([^/]*@|.*@.*/|.*\?))"
 
@@ -25,11 +25,6 @@ NO_CREDENTIALS = r"^(?![\w+.:-]+://([^/]*@|.*@.*/|.*\?))"
 class FileInfo(NamedTuple):
     bytes: int
     stamp: str  # changes whenever the file is written
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 class Storage:
@@ -74,6 +69,10 @@ class Storage:
         names = (path[len(self.path(folder)) :].strip("/") for path in paths)
         return sorted(filter(None, names))
 
+    def exists(self, name: str) -> bool:
+        """Whether there is a file of this name, or a folder that holds any."""
+        return bool(self.listing(name))
+
     def read(self, name: str) -> bytes | None:
         try:
             return self.fs.cat_file(self.path(name))
@@ -87,11 +86,8 @@ class Storage:
         return self.fs.open(self.path(name), "rb", cache_type="none")
 
     def sha256(self, name: str) -> str:
-        with self.open(name) as stream:
-            digest = hashlib.sha256()
-            while block := stream.read(1 << 23):
-                digest.update(block)
-            return digest.hexdigest()
+        with self.local_file(name) as file:
+            return file_digest(file)
 
     def write(self, name: str, data: bytes) -> None:
         with self.scratch() as folder:
@@ -144,13 +140,15 @@ class Storage:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def fetch(self, name: str, copy: Path) -> None:
-        """Make a stored file readable at the local path `copy`."""
-        copy.parent.mkdir(parents=True, exist_ok=True)
+    @contextmanager
+    def local_file(self, name: str) -> Iterator[Path]:
+        """The file itself or, from an object store, a passing copy."""
         if self.is_local:
-            copy.symlink_to(Path(self.path(name)).resolve(strict=True))
-        else:
-            self.fs.get_file(self.path(name), str(copy))
+            yield Path(self.path(name))
+            return
+        with self.scratch() as folder:
+            self.fs.get_file(self.path(name), str(folder / "copy"))
+            yield folder / "copy"
 
     def _target(self, name: str) -> Path:
         target = Path(self.path(name))

@@ -11,9 +11,9 @@ import dask.config
 import pytest
 from distributed import Client
 
-from bikeforge.flows.cluster import local_cluster
+from bikeforge.flows.dask.cluster import local_cluster
 from bikeforge.pipeline import load
-from bikeforge.pipeline.store.datasets import Store
+from bikeforge.pipeline.store.records import Store
 from bikeforge.schemas.errors import BikeforgeError
 
 SECRET = "not-for-logs-0123456789"
@@ -76,17 +76,21 @@ class Cluster:
 
 
 def test_workers_come_and_go_while_building_into_an_object_store(
-    shell, bucket, small_options, published, contents
+    shell, bucket, small_options, published, contents, own_stages
 ):
     cluster = Cluster(shell)
-    first = cluster.start_worker(sabotage={"action": "pause", "step": "render", "nth": 3})
+    first = cluster.start_worker(sabotage={"action": "pause", "stage": "render", "nth": 3})
     command = ["bikeforge", "build", bucket, *small_options, f"--scheduler={cluster.address}"]
+    command.append(f"--add-stage={own_stages}:stack_cm")
     flow = shell.start(*command)
     shell.paused_pid()
     assert "already running" in shell.run(*command, code=1)
+    hidden = own_stages.rename(own_stages.with_suffix(".hidden"))  # from the next worker
     cluster.start_worker()
     os.killpg(first.pid, signal.SIGKILL)
     shell.finish(flow)
+    hidden.rename(own_stages)
+    assert len(load(bucket, columns="stack_cm").to_arrow()) == 50
     # A worker on another machine could not reach the build's Prefect server.
     with Client(cluster.address) as client:
         assert list(client.run(lambda: "prefect" in sys.modules).values()) == [False]
@@ -113,9 +117,21 @@ def test_workers_come_and_go_while_building_into_an_object_store(
     assert "match their checksums" in shell.run("bikeforge", "verify", bucket)
 
 
+def test_embedding_waits_for_a_gpu_worker_and_then_says_so(shell, tmp_path, small_options):
+    cluster = Cluster(shell)
+    cluster.start_worker()
+    output = shell.run(
+        *("bikeforge", "build", tmp_path, *small_options, "--stages=generate,cad,render,embed"),
+        *(f"--scheduler={cluster.address}", "--device=cuda", "--stall-seconds=8"),
+        code=1,
+    )
+    assert "no GPU worker (--resources GPU=1) for" in output and "Traceback" not in output
+    assert (tmp_path / "images").exists() and not (tmp_path / "embeddings").exists()
+
+
 def test_a_lost_scheduler_is_named_at_once(shell, tmp_path):
     cluster = Cluster(shell)
-    cluster.start_worker(sabotage={"action": "pause", "step": "fit"})
+    cluster.start_worker(sabotage={"action": "pause", "stage": "fit"})
     command = ["bikeforge", "build", tmp_path, "--designs=10", "--stages=fit"]
     flow = shell.start(*command, f"--scheduler={cluster.address}")
     shell.paused_pid()

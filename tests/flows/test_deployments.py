@@ -1,10 +1,12 @@
 import httpx
 
 from bikeforge.pipeline.status import dataset_status
-from bikeforge.pipeline.store.datasets import Store
+from bikeforge.pipeline.store.records import Store
 
 
-def test_deployments_build_and_rerun_a_stage(shell, small_parameters, published, contents):
+def test_deployments_build_and_rerun_a_stage(
+    shell, small_parameters, published, contents, own_stages
+):
     server, out = shell.serve(), shell.folder / "relative/bikes"
     api = shell.env["PREFECT_API_URL"]
 
@@ -16,13 +18,21 @@ def test_deployments_build_and_rerun_a_stage(shell, small_parameters, published,
     def write_times():
         return {file: file.stat().st_mtime_ns for file in out.glob("*/*.parquet")}
 
+    added = f"--param=add_stage={own_stages}:stack_cm"
     deployment(
-        "all", "--param=out=relative/bikes", "--param=workers=1", *small_parameters, "--watch"
+        "all",
+        "--param=out=relative/bikes",
+        "--param=workers=1",
+        added,
+        *small_parameters,
+        "--watch",
     )
-    assert contents(out) == contents(published)
-    (artifact,) = httpx.post(
-        f"{api}/artifacts/filter", json={"sort": "CREATED_DESC", "limit": 1}
+    assert contents(out).items() > contents(published).items()
+    artifact, sheet = httpx.post(
+        f"{api}/artifacts/filter", json={"sort": "CREATED_DESC", "limit": 2}
     ).json()
+    assert sheet["data"].startswith("data:image/png") and "stack_cm | 3/3" in artifact["data"]
+    assert httpx.get(f"{api}/flow_runs/{artifact['flow_run_id']}").json()["name"] == "bikes"
     assert "50 designs" in artifact["data"] and "| render | 3/3 |" in artifact["data"]
     of_run = {"flow_runs": {"id": {"any_": [artifact["flow_run_id"]]}}}
 
@@ -30,7 +40,7 @@ def test_deployments_build_and_rerun_a_stage(shell, small_parameters, published,
         tasks = httpx.post(f"{api}/task_runs/filter", json=of_run).json()
         return {task["name"] for task in tasks if task["state_type"] == "COMPLETED"}
 
-    jobs = set(map(str, Store(out).records()))
+    jobs = {f"bikes: {job}" for job in Store(out).records()}
     shell.until(lambda: completed_tasks() == jobs, seconds=60)
 
     before = write_times()
@@ -46,13 +56,25 @@ def test_deployments_build_and_rerun_a_stage(shell, small_parameters, published,
     foreign = httpx.get(f"{api}/health", headers={"Origin": "https://example.org"})
     assert "access-control-allow-origin" not in foreign.headers
 
-    # With the server gone, Prefect's command queues the run in its database, without a word.
+    # The command is a flow too where there is a server, even behind a proxy that answers nobody.
+    shell.env["HTTP_PROXY"] = f"http://127.0.0.1:{shell.free_port()}"
+    shell.run("bikeforge", "build", out, "--stages=cad", "--force")
+    assert httpx.post(f"{api}/flow_runs/count").json() == 3
+
     server.terminate()
     shell.until(lambda: not shell.processes())
     assert "nothing is serving" in shell.run("bikeforge", "status", out)
-    del shell.env["PREFECT_API_URL"]
-    shell.env["PREFECT_SERVER_EPHEMERAL_ENABLED"] = "true"
-    deployment("cad", f"--param=out={out}")
-    shell.until(
-        lambda: "nothing is serving it" in shell.run("bikeforge", "status", out), seconds=30
-    )
+
+
+def test_the_server_is_gone_when_its_block_ends_with_an_error(shell):
+    script = """if True:
+        import socket, sys, threading
+        from bikeforge.flows.server import prefect_api
+        try:
+            with prefect_api(int(sys.argv[1])):
+                raise KeyboardInterrupt
+        except KeyboardInterrupt:
+            print(socket.socket().connect_ex(("127.0.0.1", int(sys.argv[1]))) != 0)
+            print([thread.name for thread in threading.enumerate() if "(run)" in thread.name])
+    """
+    assert shell.run("python", "-c", script, shell.free_port()).splitlines()[-2:] == ["True", "[]"]

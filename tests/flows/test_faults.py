@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from bikeforge.pipeline.status import dataset_status
-from bikeforge.pipeline.store.datasets import Store
+from bikeforge.pipeline.store.records import Store
 from bikeforge.pipeline.verify import verify
 
 WAYS = ["kill the flow", "kill a worker", "Ctrl-C", "cancel in Prefect"]
-# How many writes each step's first job makes, and so the moments at which a fault can strike.
+# How many writes each stage's first job makes, and so the moments at which a fault can strike.
 MOMENTS = {
     "render": 3,
     "generate": 3,
@@ -28,6 +28,8 @@ MOMENTS = {
     "evaluate": 3,
     "fit": 4,
     "train.drag": 4,
+    "label": 3,
+    "train.style": 4,
 }
 TRIALS = int(os.environ.get("BIKEFORGE_FAULT_TRIALS", len(WAYS)))
 
@@ -36,11 +38,11 @@ TRIALS = int(os.environ.get("BIKEFORGE_FAULT_TRIALS", len(WAYS)))
 def test_an_interrupted_build_resumes_to_the_same_data(
     trial, shell, tmp_path, small_options, small_parameters, published, contents
 ):
-    way, step = WAYS[trial % len(WAYS)], list(MOMENTS)[trial % len(MOMENTS)]
+    way, stage = WAYS[trial % len(WAYS)], list(MOMENTS)[trial % len(MOMENTS)]
     sabotage = {
         "action": "pause",
-        "step": step,
-        "nth": random.Random(trial).randint(1, MOMENTS[step]),
+        "stage": stage,
+        "nth": random.Random(trial).randint(1, MOMENTS[stage]),
     }
     command = ["bikeforge", "build", tmp_path, *small_options, "--workers=2"]
 
@@ -60,7 +62,7 @@ def test_an_interrupted_build_resumes_to_the_same_data(
             assert "already running" in shell.run(*command, code=1)
             os.kill(paused_pid, signal.SIGKILL)
             # The flow publishes; any other job is tried again, and the build goes on.
-            shell.finish(flow, -signal.SIGKILL if step == "publish" else 0)
+            shell.finish(flow, -signal.SIGKILL if stage == "publish" else 0)
     finished = aftermath(shell, tmp_path)
 
     shell.run(*command)
@@ -79,7 +81,7 @@ def test_a_build_that_is_stopped_again_and_again_by_the_clock_ends_with_the_same
     for stop in chance.sample([signal.SIGINT, signal.SIGTERM, signal.SIGKILL], 3):
         flow = shell.start(*command)
         with suppress(subprocess.TimeoutExpired):
-            flow.wait(chance.uniform(0, 20))
+            flow.wait(chance.uniform(0, 12))
         flow.send_signal(stop)
         flow.wait(300)
         finished = aftermath(shell, tmp_path) | finished
@@ -96,8 +98,8 @@ def aftermath(shell, out):
         assert pq.read_table(file).num_rows in (10, 20)
     if (out / "manifest.json").exists():
         assert verify(str(out)).damage == []
-    records = Store(out).records().values()
-    return {name: (out / name).stat().st_mtime_ns for r in records for name in r.files}
+    done = [record for record in Store(out).records().values() if record.fingerprint]
+    return {name: (out / name).stat().st_mtime_ns for r in done for name in r.files}
 
 
 def cancel_a_deployment_run(shell, sabotage, *parameters):
@@ -126,7 +128,7 @@ def test_a_bad_shard_is_named_and_the_others_finish(shell, tmp_path, action, cau
     output = shell.run(
         *("bikeforge", "build", tmp_path, "--designs=30", "--shard-size=10"),
         *("--stages=generate,cad", "--stall-seconds=4"),
-        sabotage={"action": action, "step": "cad", "shard": 1},
+        sabotage={"action": action, "stage": "cad", "shard": 1},
         code=1,
     )
     (failure,) = (line for line in output.splitlines() if " shard " in line and "(ids" in line)
@@ -149,7 +151,7 @@ def test_a_full_or_read_only_disk_is_named(
 ):
     out = small_disk / "out"
     command = ["bikeforge", "build", out, *small_options]
-    flow = shell.start(*command, sabotage={"action": "pause", "step": "generate"})
+    flow = shell.start(*command, sabotage={"action": "pause", "stage": "generate"})
     shell.paused_pid()
     with suppress(OSError):
         (small_disk / "filler").write_bytes(bytes(64 << 20))

@@ -71,7 +71,7 @@ def test_a_local_clip_is_found_again_but_its_path_is_not_published(designs, tmp_
 
     with pytest.raises(BikeforgeError, match=r"'my-clip'.* Set BIKEFORGE_CLIP_FOLDER"):
         load_clip(EmbeddingSurrogate.load(folder).clip_model)
-    monkeypatch.setenv("BIKEFORGE_CLIP_FOLDER", "elsewhere")
+    monkeypatch.setenv("BIKEFORGE_CLIP_FOLDER", str(tmp_path))
     recipe = tmp_path / "out/.bikeforge/recipe.json"
     recipe.parent.mkdir()
     for location, found in [(clip, clip), (clip.parent, "elsewhere")]:

@@ -15,7 +15,7 @@ from bikeforge.pipeline import load
 from bikeforge.renderers import svg_to_png, xml_to_design, xml_to_svg
 from bikeforge.schemas.parameters import NAMES
 
-TABLES = ["designs", "cad", "images", "embeddings", "criteria"]
+TABLES = ["designs", "cad", "images", "embeddings", "criteria", "labels"]
 
 
 def test_each_stored_form_follows_from_the_one_before(published):
@@ -41,6 +41,7 @@ def test_the_manifest_has_the_checksum_of_every_file(published):
         "drag",
         "validity",
         "usability",
+        "style",
         "embedding",
     }
 
@@ -85,14 +86,16 @@ def test_the_report_is_self_contained(published):
     from lxml import html
 
     page = html.parse(published / "report.html")
+    valid = sum(pq.read_table(published / "labels")["valid"].to_pylist())
     assert page.xpath("//h2/text()") == [
+        f"{valid / 50:.1%} are valid",
         "Parameters",
         "Rejections",
         "Embeddings",
         "Surrogates",
         "Stages",
     ]
-    assert [link[:15] for link in page.xpath("//@src | //@href")] == ["data:image/png;"] * 4
+    assert [link[:15] for link in page.xpath("//@src | //@href")] == ["data:image/png;"] * 5
 
 
 def test_an_embedding_can_be_recomputed_from_the_png_and_the_manifest(build, tmp_path):

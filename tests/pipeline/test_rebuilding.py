@@ -1,5 +1,6 @@
 """What a second build does, redoes and refuses."""
 
+import io
 import json
 import os
 import shutil
@@ -9,18 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from bikeforge.pipeline import load, stages
-from bikeforge.pipeline.build import open_build
-from bikeforge.pipeline.jobs import run_job
-from bikeforge.pipeline.plan import Order
-from bikeforge.pipeline.publishing import publish
+from bikeforge import pipeline
+from bikeforge.pipeline import load, stage_jobs
+from bikeforge.pipeline.publishing.publish import all_jobs
 from bikeforge.pipeline.recipe import Recipe
+from bikeforge.pipeline.running.jobs import run_job
 from bikeforge.pipeline.settings import Settings
+from bikeforge.pipeline.stages import documents, embeddings, images
 from bikeforge.pipeline.status import dataset_status
-from bikeforge.pipeline.steps import STEPS, Job
-from bikeforge.pipeline.store.datasets import Store
-from bikeforge.pipeline.store.lock import LOCKS, build_lock
+from bikeforge.pipeline.store.lock import LOCKS, Lock, build_lock
+from bikeforge.pipeline.store.records import Store
 from bikeforge.pipeline.verify import verify
 from bikeforge.schemas.errors import BikeforgeError
 
@@ -54,7 +55,7 @@ def test_changed_output_stays_aside_until_its_dependents_are_redone(dataset, bui
     build(dataset, stages="render", rasteriser="cairosvg", force=True)
     assert contents(dataset) == before
     assert verify(str(dataset)).damage == []
-    assert {s.step: s.stale for s in dataset_status(str(dataset)).steps}["embed"] == 3
+    assert {s.stage: s.stale for s in dataset_status(str(dataset)).stages}["embed"] == 3
 
     assert build(dataset) == EMBED_JOBS | {"train.embedding", "publish"}
     changed = {
@@ -83,7 +84,9 @@ def test_a_design_does_not_depend_on_the_shard_size(published, build, tmp_path):
     "change", [{"seed": 1}, {"designs": 49}, {"shard_size": 10}, {"rasteriser": "cairosvg"}]
 )
 def test_settings_that_would_replace_data_are_refused(published, build, change):
-    with pytest.raises(BikeforgeError, match=f"--{next(iter(change)).replace('_', '-')}.*--force"):
+    with pytest.raises(
+        BikeforgeError, match=f"--{next(iter(change)).replace('_', '-')}.*--replace"
+    ):
         build(published, redo=True, **change)
     assert build(published) == set()
 
@@ -125,8 +128,8 @@ def test_an_unfinished_build_is_not_published_and_loads_only_whole_tables(tmp_pa
 
 def test_a_failing_rerun_leaves_the_published_data(dataset, build, contents, monkeypatch):
     before = contents(dataset)
-    monkeypatch.setattr(stages, "embed", lambda *_: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
+    monkeypatch.setattr(embeddings, "embeddings_schema", lambda *_: 1 / 0)
+    with pytest.raises(BikeforgeError, match=r"embed shard 0 .* and 2 more: ZeroDivisionError"):
         build(dataset, seed=1, force=True)
     assert contents(dataset) == before
     assert len(load(dataset, ["designs", "embeddings"]).to_arrow()) == 50
@@ -181,47 +184,47 @@ def test_damage_does_not_spread_to_the_next_stage_or_to_readers(dataset, build):
 
 def test_a_shard_that_is_lost_during_the_build_is_not_published(dataset):
     (dataset / "manifest.json").unlink()
-    with open_build(Settings(str(dataset))) as plan:
-        (dataset / "criteria/part-00001.parquet").unlink()
-        with pytest.raises(BikeforgeError, match=r"criteria/part-00001\.parquet is missing"):
-            publish(plan.store, plan.recipe, plan.records)
+    lost = dataset / "criteria/part-00001.parquet"
+    with pytest.raises(BikeforgeError, match=r"criteria/part-00001\.parquet is missing"):
+        pipeline.build(dataset, say=lambda _: lost.unlink(missing_ok=True))
     assert not (dataset / "manifest.json").exists()
 
 
 def test_a_worker_that_does_not_see_the_dataset_writes_nothing(tmp_path):
+    lock = Lock(Store(tmp_path / "out"), 1, "token")
     with pytest.raises(BikeforgeError, match="does not see the dataset"):
-        run_job(Order(str(tmp_path / "out"), Recipe(), Job("fit")))
+        run_job(all_jobs(Recipe(designs=1))[0], lock, "cpu", print)
     assert not (tmp_path / "out").exists()
 
 
-def test_the_output_of_another_version_of_a_stage_is_not_taken(dataset, monkeypatch):
-    with open_build(Settings(str(dataset), stages="cad", redo=True)) as plan:
-        job = plan.next_job()
-        with monkeypatch.context() as on_the_worker:
-            on_the_worker.setitem(STEPS, "cad", replace(STEPS["cad"], version=99))
-            record = run_job(Order(str(dataset), plan.recipe, job))
-        with pytest.raises(BikeforgeError, match="another version of bikeforge"):
-            plan.finish(job, record)
+def test_a_worker_with_another_version_of_a_stage_writes_nothing(dataset, monkeypatch):
+    def upgrade_the_worker(_):
+        monkeypatch.setattr(stage_jobs, "STAGES", [replace(documents.cad, version=99)])
+
+    before = write_times(dataset / "cad")
+    with pytest.raises(BikeforgeError, match="another version of bikeforge"):
+        pipeline.build(dataset, stages="cad", redo=True, say=upgrade_the_worker)
+    assert write_times(dataset / "cad") == before
 
 
 def test_a_newer_format_is_refused_by_name(dataset, build):
     manifest = json.loads((dataset / "manifest.json").read_text())
-    (dataset / "manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    (dataset / "manifest.json").write_text(json.dumps(manifest | {"format_version": 3}))
     for use in (load, verify, dataset_status, lambda out: build(out, force=True)):
-        with pytest.raises(BikeforgeError, match="format version 2"):
+        with pytest.raises(BikeforgeError, match="format version 3"):
             use(str(dataset))
 
 
 def test_a_design_that_cannot_be_drawn_is_named_and_keeps_its_row(
     tmp_path, build, small, monkeypatch
 ):
-    render = stages.render
+    render = images.render
 
-    def spoil_design_7(documents, rasteriser):
+    def spoil_design_7(documents, *options):
         rows = [row | {"xml": "<oops"} if row["id"] == 7 else row for row in documents.to_pylist()]
-        return render(documents.from_pylist(rows), rasteriser)
+        return render(documents.from_pylist(rows), *options)
 
-    monkeypatch.setattr(stages, "render", spoil_design_7)
+    monkeypatch.setattr(images, "render", spoil_design_7)
     build(tmp_path, **small)
     rows = load(tmp_path, ["images", "embeddings"]).to_arrow().to_pylist()
     assert [row["id"] for row in rows] == list(range(50))
@@ -236,8 +239,8 @@ def test_a_second_build_is_refused_but_a_dead_one_does_not_block(dataset, build)
     with build_lock(Store(dataset)), pytest.raises(BikeforgeError, match="already running"):
         build(dataset)
     die_locked = (
-        "import os, sys; from bikeforge.pipeline import lock, store\n"
-        "with lock.build_lock(store.Store(sys.argv[1])): os._exit(0)"
+        "import os, sys; from bikeforge.pipeline.store import lock, records\n"
+        "with lock.build_lock(records.Store(sys.argv[1])): os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", die_locked, dataset], check=True)
     assert os.listdir(dataset / LOCKS)
@@ -256,6 +259,13 @@ def test_a_second_build_is_refused_but_a_dead_one_does_not_block(dataset, build)
         ({"stages": ","}, "names no stage"),
         ({"device": "tpu"}, "Unknown device"),
         ({"device": "cuda:99"}, "no device cuda:99"),
+        ({"image_size": "large"}, "--image-size takes pixels"),
+        ({"image_size": "9x9"}, "sides must be"),
+        ({"where": "colour = 3"}, "no column 'colour'"),
+        ({"where": "split = 'test'"}, "cannot use split"),
+        ({"designs_from": "/no/such.csv"}, "does not exist"),
+        ({"add_stage": "/no/such.py:f"}, "does not exist"),
+        ({"drop_stage": "cad"}, "not a stage that was added"),
         ({"rasteriser": "crayon"}, "Unknown rasteriser"),
         ({"clip_model": "/no/such/model"}, "CLIP model '/no/such/model'"),
         ({"sources": "/no/such/folder"}, "neither"),
@@ -283,7 +293,28 @@ def test_credentials_in_a_url_are_refused_without_being_repeated(build, url):
     assert "hunter2" not in str(refusal.value)
 
 
-def test_stage_names_choose_steps():
-    assert Settings("out", stages="CAD, generate").steps == ["generate", "cad"]
-    assert Settings("out", stages="train.drag").steps == ["train.drag"]
-    assert len(Settings("out", stages="train").steps) == 5
+def test_stage_names_choose_stages():
+    def chosen(stages):
+        return Settings("out", stages=stages).chosen_stages(Recipe())
+
+    assert chosen("CAD, generate") == {"generate", "cad"}
+    assert chosen("train.drag") == {"train.drag"}
+    assert len(chosen("train")) == 6
+
+
+def test_replace_does_only_the_work_that_is_needed(dataset, build):
+    assert {job[-5:] for job in build(dataset, designs=45, replace=True)} == {
+        "00002",
+        "dding",
+        "blish",
+    }
+    assert len(load(dataset)) == 45
+
+
+def test_the_stored_pictures_have_the_chosen_size(tmp_path, build):
+    build(tmp_path, designs=3, image_size="200X100", stages="generate,cad,render")
+    picture = load(tmp_path, "images").to_arrow()["image"][2]["bytes"].as_py()
+    assert Image.open(io.BytesIO(picture)).size == (200, 100)
+    assert build(tmp_path, stages="render") == set()
+    with pytest.raises(BikeforgeError, match="--image-size 200x100, and the default would"):
+        build(tmp_path, image_size="1070x679", stages="render")

@@ -1,6 +1,6 @@
 """With this folder on PYTHONPATH, every process of a build meets the fault in $SABOTAGE.
 
-The fault strikes at the `nth` write of a job of `step` (and `shard`, if one is given):
+The fault strikes at the `nth` write of a job of `stage` (and `shard`, if one is given):
 - pause: write this process's id to the file `marker` and wait until it is gone; only once
 - die, hang, raise: every time
 """
@@ -12,8 +12,9 @@ import signal
 import time
 from pathlib import Path
 
-from bikeforge.pipeline import work
-from bikeforge.pipeline.store import datasets as store
+from bikeforge.pipeline import stage_calls
+from bikeforge.pipeline.stages import STAGES
+from bikeforge.pipeline.store.records import Store
 
 FAULT = json.loads(os.environ["SABOTAGE"])
 writes = 0
@@ -40,31 +41,42 @@ def strike():
 
 def count_write(job):
     global writes
-    if job.step == FAULT["step"] and FAULT.get("shard", job.shard) == job.shard:
+    stage, _, shard = job.partition("-")
+    if stage == FAULT["stage"] and ("shard" not in FAULT or FAULT["shard"] == int(shard)):
         writes += 1
         if writes == FAULT.get("nth", 1):
             writes = 0
             strike()
 
 
-def write_shard(self, batches, original=work.Work.write_shard):
+def write_parquet(path, batches, original=stage_calls.write_parquet):
+    writer = next((stage.name for stage in STAGES if stage.writes == path.parent.name), "added")
+
     def with_the_file_half_written():
         for batch in batches:
             yield batch
-            count_write(self.order.job)
+            count_write(path.stem.replace("part", writer))
 
-    original(self, with_the_file_half_written())
+    original(path, with_the_file_half_written())
 
 
-def forget(self, job, original=store.Store.forget):
-    original(self, job)
+def claim(self, job, *arguments, original=Store.claim):
+    original(self, job, *arguments)
     self.job = job  # a commit, or a publication, begins with this
 
 
-def put(self, file, name, original=store.Store.put):
-    if hasattr(self, "job"):
+def put(self, file, name, original=Store.put):
+    if hasattr(self, "job") and "/locks/" not in name:
         count_write(self.job)
     original(self, file, name)
 
 
-work.Work.write_shard, store.Store.forget, store.Store.put = write_shard, forget, put
+def stamp(self, job, record, original=Store.stamp):
+    record = original(self, job, record)
+    if vars(self).get("job") == job:
+        del self.job
+    return record
+
+
+stage_calls.write_parquet = write_parquet
+Store.claim, Store.put, Store.stamp = claim, put, stamp

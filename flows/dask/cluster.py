@@ -1,22 +1,23 @@
 """The Dask cluster of a build: a local one on loopback, or the user's."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import dask.config
-import psutil
 from dask.system import CPU_COUNT
-from distributed import Nanny, Scheduler, SpecCluster, Status
+from distributed import Nanny, Scheduler, SpecCluster
 from distributed.system import MEMORY_LIMIT
 
-from ..schemas.errors import BikeforgeError
-from .server import LOOPBACK
+from ...schemas.errors import BikeforgeError
+from .. import LOOPBACK
 
 CPU, GPU = "CPU", "GPU"  # Dask resources
 _WORKER_BYTES = 1_500_000_000
+_CLOSING_S = 2
 _CONFIG = {
     "distributed.scheduler.allowed-failures": 1,
     "distributed.worker.profile.enabled": False,
@@ -40,7 +41,7 @@ def local_gpus(device: str) -> list[str]:
         return []
     import torch
 
-    from ..models.devices import choose_device
+    from ...models.devices import choose_device
 
     chosen = choose_device(device)
     if chosen.type == "cpu":
@@ -76,13 +77,10 @@ def local_cluster(workers: int, gpus: list[str]) -> Iterator[str]:
             try:
                 yield cluster.scheduler_address
             finally:
-                _kill_workers(cluster)
+                cluster.sync(_close_workers, cluster)
 
 
-def _kill_workers(cluster: Any) -> None:
-    """A busy worker would be waited for, and nothing is lost with it: commits are atomic."""
-    for nanny in cluster.workers.values():
-        nanny.status = Status.closing_gracefully  # so that it starts no new worker
-        with suppress(psutil.NoSuchProcess):
-            if nanny.pid:
-                psutil.Process(nanny.pid).kill()
+async def _close_workers(cluster: Any) -> None:
+    """A busy worker is not waited for, and nothing is lost with it: commits are atomic."""
+    closing = (nanny.close(timeout=_CLOSING_S) for nanny in cluster.workers.values())
+    await asyncio.gather(*closing, return_exceptions=True)
