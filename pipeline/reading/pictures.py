@@ -35,9 +35,9 @@ def square_masks(pngs: Sequence[bytes], side_px: int) -> NDArray[np.uint8]:
     masks = np.empty((len(pngs), side_px, side_px), np.uint8)
     for mask, png in zip(masks, pngs, strict=True):
         parts = Image.open(io.BytesIO(png))
-        square = Image.new("L", (max(parts.size),) * 2)
+        square = Image.new("L", [max(parts.size)] * 2)
         square.paste(parts, tuple(_margins_px(np.array(parts.size)).tolist()))
-        mask[:] = square.resize((side_px, side_px), Image.Resampling.NEAREST)
+        mask[:] = np.asarray(square.resize((side_px, side_px), Image.Resampling.NEAREST))
     return masks
 
 

@@ -53,10 +53,12 @@ class Shard:
     def _batches_by_column(self, size: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
         stored = self.file.schema_arrow
         schema = pa.schema(map(stored.field, columns), stored.metadata)
-        streams = [self.file.iter_batches(size, None, [name], False) for name in columns]
+        streams: list[Iterator[Any]] = [
+            self.file.iter_batches(size, None, [name], False) for name in columns
+        ]
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            while all(pieces := list(pool.map(lambda stream: next(stream, None), streams))):
-                yield pa.record_batch([piece[0] for piece in pieces if piece], schema=schema)
+            while all(pieces := list(pool.map(lambda stream: next(stream, []), streams))):
+                yield pa.record_batch([piece[0] for piece in pieces], schema=schema)
 
     def _expect(self, columns: list[str]) -> None:
         if self._remote:

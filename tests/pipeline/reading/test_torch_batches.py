@@ -1,9 +1,12 @@
 import io
 import json
 import os
+import re
+import runpy
 import subprocess
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,3 +143,10 @@ def test_columns_of_any_type_come_through_a_data_loader(bikes):
     assert batch["gears"] == [[], [0, 1]] and batch["part"][0]["name"] == "bell"
     assert batch["made"][0].year == 2020
     assert batch["one_hot"].shape == (2, 90) and batch["valid"].dtype == torch.bool
+
+
+def test_the_example_is_short_and_reports_its_test_error(bikes, capsys):
+    example = Path(__file__).parents[3] / "examples/picture_to_parameters.py"
+    assert len(example.read_text().splitlines()) < 60
+    runpy.run_path(str(example))["main"](bikes, 1)
+    assert re.search(r"test error on [45] designs.*\n  Stack: \d", capsys.readouterr().out)
