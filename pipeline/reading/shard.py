@@ -53,11 +53,9 @@ class Shard:
     def _batches_by_column(self, size: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
         stored = self.file.schema_arrow
         schema = pa.schema(map(stored.field, columns), stored.metadata)
-        streams: list[Iterator[Any]] = [
-            self.file.iter_batches(size, None, [name], False) for name in columns
-        ]
+        streams = [self.file.iter_batches(size, None, [name], False) for name in columns]
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            while all(pieces := list(pool.map(lambda stream: next(stream, []), streams))):
+            while all(pieces := list(pool.map(_next_batch, streams))):
                 yield pa.record_batch([piece[0] for piece in pieces], schema=schema)
 
     def _expect(self, columns: list[str]) -> None:
@@ -74,6 +72,10 @@ class Shard:
 
     def _projection(self, columns: list[str]) -> list[str] | None:
         return None if len(columns) == self.file.metadata.num_columns else columns
+
+
+def _next_batch(stream: Iterator[pa.RecordBatch]) -> Any:
+    return next(stream, None)
 
 
 def _taken(table: pa.Table, ascending: NDArray[np.int64]) -> pa.Table:
