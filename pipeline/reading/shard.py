@@ -55,7 +55,7 @@ class Shard:
         schema = pa.schema(map(stored.field, columns), stored.metadata)
         streams = [self.file.iter_batches(size, None, [name], False) for name in columns]
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            while all(pieces := list(pool.map(_next_batch, streams))):
+            while (pieces := list(pool.map(_next_batch, streams)))[0] is not None:
                 yield pa.record_batch([piece[0] for piece in pieces], schema=schema)
 
     def _expect(self, columns: list[str]) -> None:
