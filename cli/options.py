@@ -30,6 +30,15 @@ template_option = click.option(
     help="A BikeCAD file to supply the keys that a design does not set.",
 )
 device_option = click.option("--device", default="cpu", help="cpu, cuda, cuda:N or auto.")
+rules_option = click.option(
+    "--rules",
+    type=click.Choice(["corrected", "leaderboard"], case_sensitive=False),
+    show_default="leaderboard for designs with its 64 or 83 columns, or else corrected",
+    help="The first paper's rules with their faults mended, or the public leaderboard's.",
+)
+table_option = click.option(
+    "--to", type=NEW_FILE, help="Also write the results as a table: .csv, .md or .tex."
+)
 PROTOCOL = click.Choice(["conditional", "unconditional"], case_sensitive=False)
 
 

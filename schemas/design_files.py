@@ -17,7 +17,7 @@ from .errors import BikeforgeError
 from .manifest import MANIFEST, is_dataset
 from .parameters import CATEGORICALS, NAMES, NUMERIC_NAMES, ONE_HOT_NAMES, Parameter
 from .tables.reading import read_chunks
-from .tables.writing import write_table
+from .tables.writing import check_table_output, write_table
 from .units import check_units
 
 LARGEST_VALUE = 1e6  # a kilometre; far beyond it, squares overflow float32
@@ -79,6 +79,7 @@ def design_ids(piece: pd.DataFrame) -> pd.Index:
 
 def write_designs(designs: pa.Table, path: Path | str) -> None:
     """Like `write_table`, except that a `.npy` file gets the 90 one-hot columns."""
+    check_table_output(Path(path), exact=True)
     one_hot = Path(path).suffix.lower() == ".npy"
     write_table(pd.DataFrame(to_one_hot(designs)) if one_hot else designs, path)
 

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from ..errors import BikeforgeError
 from ..outputs import Input, check_output, draft_of
+from .typeset import as_latex, as_markdown
 
 CSV_FORMULA_START = r"[=+\-@]"
 EXCEL_ROWS = 1_048_575
@@ -23,15 +24,17 @@ pc: Any = pyarrow.compute  # its functions are made on import, so they have no d
 type Chunk = pa.Table | pd.DataFrame
 
 
-def check_table_output(path: Path, inputs: Iterable[Input] = ()) -> None:
-    """Like `check_output`, and the name must be that of a format."""
-    if path.suffix.lower() not in _WRITERS:
-        raise BikeforgeError(f"Cannot write {path}: use one of {', '.join(_WRITERS)}.")
+def check_table_output(path: Path, inputs: Iterable[Input] = (), *, exact: bool = False) -> None:
+    """Like `check_output`, and the name must be that of a format: if `exact`, one that does not
+    round, as data that will be read again needs."""
+    suffixes = WRITTEN_SUFFIXES if exact else tuple(_WRITERS)
+    if path.suffix.lower() not in suffixes:
+        raise BikeforgeError(f"Cannot write {path}: use one of {', '.join(suffixes)}.")
     check_output(path, inputs)
 
 
 def write_table(table: Chunk, path: Path | str) -> None:
-    """Write CSV, TSV, parquet, `.xlsx` or `.npy`. A DataFrame's index is left out."""
+    """Write CSV, TSV, parquet, `.xlsx`, `.npy`, `.md` or `.tex`, without a DataFrame's index."""
     write_chunks([table], path)
 
 
@@ -127,11 +130,17 @@ def _write_npy(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) -> Non
     np.save(path, np.concatenate([table.to_pandas().to_numpy(float) for table in tables]))
 
 
-_WRITERS = {
+def _write_typeset(schema: pa.Schema, tables: Iterator[pa.Table], path: Path) -> None:
+    typeset = as_markdown if path.suffix == ".md" else as_latex
+    path.write_text(typeset(pa.concat_tables(it.cast(schema) for it in tables)), "utf-8")
+
+
+_EXACT_WRITERS = {
     ".csv": _write_text,
     ".tsv": _write_text,
     ".parquet": _write_parquet,
     ".xlsx": _write_sheet,
     ".npy": _write_npy,
 }
-WRITTEN_SUFFIXES = tuple(_WRITERS)
+_WRITERS = _EXACT_WRITERS | {".md": _write_typeset, ".tex": _write_typeset}
+WRITTEN_SUFFIXES = tuple(_EXACT_WRITERS)
