@@ -44,7 +44,6 @@ def check_api() -> None:
 def _server(port: int) -> Iterator[str]:
     import uvicorn
     from prefect.server.api.server import create_app
-    from starlette.middleware.trustedhost import TrustedHostMiddleware
 
     try:
         listener = socket.create_server((LOOPBACK, port))
@@ -60,7 +59,7 @@ def _server(port: int) -> Iterator[str]:
         "server.api.cors_allowed_origins": origin,
     }
     with listener, temporary_settings(settings):
-        app = TrustedHostMiddleware(create_app(), _OWN_HOSTS)
+        app = _for_own_hosts(create_app())
         server = uvicorn.Server(
             uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1)
         )
@@ -78,6 +77,22 @@ def _server(port: int) -> Iterator[str]:
         finally:  # its threads can crash an interpreter that is shutting down
             server.should_exit = True
             thread.join()
+
+
+def _for_own_hosts(app: Any) -> Any:
+    """A web page can point its own host name at loopback, and so pass for the same origin."""
+
+    async def guarded(scope: Any, receive: Any, send: Any) -> None:
+        host = dict(scope.get("headers", ())).get(b"host", b"").partition(b":")[0]
+        if scope["type"] == "lifespan" or host.decode("latin-1") in _OWN_HOSTS:
+            await app(scope, receive, send)
+        elif scope["type"] == "http":
+            await send({"type": "http.response.start", "status": 400})
+            await send({"type": "http.response.body", "body": b"Unknown host"})
+        else:
+            await send({"type": "websocket.close"})
+
+    return guarded
 
 
 def _is_free(port: int) -> bool:

@@ -19,3 +19,9 @@ def test_only_a_wrapped_ctrl_c_ends_without_a_trace(fault, quiet, monkeypatch):
     result = CliRunner().invoke(main, ["status", "out"])
     assert result.exit_code == 1
     assert ("Aborted" in result.output) == isinstance(result.exception, SystemExit) == quiet
+
+
+def test_a_deprecation_that_our_code_causes_fails_a_test():
+    warn = 'import warnings; warnings.warn("old", DeprecationWarning)'
+    with pytest.raises(DeprecationWarning):
+        exec(warn, {"__name__": "bikeforge.pipeline.stages"})

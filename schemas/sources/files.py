@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from ..digests import file_digest
 from ..errors import BikeforgeError
 from ..outputs import draft_of
@@ -27,7 +25,8 @@ SHA256 = SUMS["first"]
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("bikeforge")).expanduser()
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bikeforge")
+    return Path(os.environ.get(CACHE_VARIABLE) or default).expanduser()
 
 
 def source_folder(spec: str | Path | None) -> Path:

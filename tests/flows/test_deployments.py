@@ -55,6 +55,7 @@ def test_deployments_build_and_rerun_a_stage(
     assert shell.listeners() == {"127.0.0.1"}
     foreign = httpx.get(f"{api}/health", headers={"Origin": "https://example.org"})
     assert "access-control-allow-origin" not in foreign.headers
+    assert httpx.get(f"{api}/health", headers={"Host": "example.org"}).status_code == 400
 
     # The command is a flow too where there is a server, even behind a proxy that answers nobody.
     shell.env["HTTP_PROXY"] = f"http://127.0.0.1:{shell.free_port()}"

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from bikeforge.models.clip import load_clip
+from bikeforge.models.clip.weights import clip_folder
 from bikeforge.models.embedding import (
     MIN_DESIGNS,
     Block,
@@ -74,9 +75,9 @@ def test_a_local_clip_is_found_again_but_its_path_is_not_published(designs, tmp_
     monkeypatch.setenv("BIKEFORGE_CLIP_FOLDER", str(tmp_path))
     recipe = tmp_path / "out/.bikeforge/recipe.json"
     recipe.parent.mkdir()
-    for location, found in [(clip, clip), (clip.parent, "elsewhere")]:
+    for location, found in [(clip, clip), (clip.parent, tmp_path)]:
         recipe.write_text(json.dumps({"settings": {"clip_model": {"location": str(location)}}}))
-        assert EmbeddingSurrogate.load(folder).clip_model == str(found)
+        assert clip_folder(EmbeddingSurrogate.load(folder).clip_model) == found
 
 
 def test_the_shipped_model_picks_out_our_pictures(designs):

@@ -46,7 +46,8 @@ def test_datasets_reads_the_hub_copy_and_then_the_one_that_replaces_it(
 
 
 def test_webdataset_reads_its_copy(bikes, tables, tmp_path):
-    webdataset = pytest.importorskip("webdataset")
+    import webdataset
+
     result = export(bikes, "--to", tmp_path, "--format=webdataset", "--where=id < 10", "--masks")
     assert "8 train, 1 validation, 1 test rows" in result.output
     shards = [str(file) for file in tmp_path.glob("data/train-*.tar")]
