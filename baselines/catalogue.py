@@ -3,17 +3,17 @@
 import difflib
 import importlib
 import inspect
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from operator import attrgetter
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+from ..schemas.digests import file_digest
 from ..schemas.errors import BikeforgeError
-from .records import file_fingerprint, fingerprint
+from ..schemas.user_code import imported
 from .task import Method
+
+RULES = ("corrected", "leaderboard")
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,15 @@ class Baseline:
     """The function itself, "module:function" or "file.py:function"."""
     family: str = "your own"
     evaluator_access: str = "not stated"
-    uses_training_conditions: bool = False
-    """If so, their targets are embedded before the clock starts, and otherwise on first use."""
+    rules: tuple[str, ...] = RULES
+    """Those that it can run under."""
     slow_imports: tuple[str, ...] = ()
     """Modules that the method imports as it runs. They are loaded before the clock starts."""
     version: int = 1
     """Raised when the method changes, so that a leaderboard runs it again."""
 
     def load(self) -> Method:
-        method = _imported(self.source) if isinstance(self.source, str) else self.source
+        method = imported(self.source) if isinstance(self.source, str) else self.source
         try:
             inspect.signature(method).bind("task")
         except TypeError, ValueError:
@@ -49,17 +49,31 @@ class Baseline:
 
             endpoint = Endpoint.from_environment()
             return identity | {"url": endpoint.url, "model": endpoint.model}
-        if self is not CATALOGUE.get(self.name):
-            file = getattr(inspect.getmodule(self.load()), "__file__", None)
-            if file and Path(file).is_file():
-                return identity | {"code": file_fingerprint(Path(file))}
-        return identity
+        file = self.own_file()
+        return identity | ({"code": file_digest(file)[:16]} if file else {})
+
+    def own_file(self) -> Path | None:
+        """Where a user's method is written."""
+        if self is CATALOGUE.get(self.name):
+            return None
+        file = getattr(inspect.getmodule(self.load()), "__file__", None)
+        return Path(file) if file and Path(file).is_file() else None
+
+    def check_rules(self, rules: str) -> None:
+        if rules not in RULES:
+            raise BikeforgeError(f"The rules are {' or '.join(RULES)}, not {rules!r}.")
+        if rules not in self.rules:
+            others = ", ".join(name for name, it in CATALOGUE.items() if rules in it.rules)
+            raise BikeforgeError(
+                f"{self.name} runs only under the {self.rules[0]} rules. Under the {rules} rules, "
+                f"use {others} or your own method."
+            )
 
 
 def _ours(name: str, package: str, family: str, access: str, *slow_imports: str) -> Baseline:
     source = f"{__package__}.{package}:{name.replace('-', '_')}"
-    # Each of ours that has the evaluator also scales or shows criteria under training conditions.
-    return Baseline(name, source, family, access, access != _NONE, slow_imports)
+    rules = RULES if access == _NONE else RULES[:1]
+    return Baseline(name, source, family, access, rules, slow_imports)
 
 
 _NONE, _IN_TRAINING = "none", "gradients, in training"
@@ -101,43 +115,3 @@ def find_baseline(method: str | Method | Baseline) -> Baseline:
         f"There is no method {method!r}.{guess} The methods are {', '.join(CATALOGUE)}. Name your "
         "own as module:function or file.py:function."
     )
-
-
-def _imported(source: str) -> Method:
-    place, _, function = source.rpartition(":")
-    is_file = place.endswith(".py")
-    if not (is_file or all(part.isidentifier() for part in place.split("."))):
-        raise BikeforgeError(f"{source!r} is neither module:function nor file.py:function.")
-    if not (is_file or place.startswith(f"{__package__}.")):
-        _search_too(Path.cwd())  # as `python -m` does, and an installed command does not
-    try:
-        name = _file_module(Path(place).expanduser().resolve()) if is_file else place
-        module = importlib.import_module(name)
-    except (ImportError, SyntaxError) as error:
-        raise BikeforgeError(f"Cannot import {place}: {error}") from error
-    try:
-        return attrgetter(function)(module)
-    except AttributeError:
-        raise BikeforgeError(f"{place} has no function {function!r}.") from None
-
-
-def _file_module(file: Path) -> str:
-    """Runs the file as a module that hides no other, and gives that module's name."""
-    if not file.is_file():
-        raise BikeforgeError(f"{file} does not exist.")
-    name = f"_method_{fingerprint([str(file), file_fingerprint(file)])}"
-    if name not in sys.modules:
-        _search_too(file.parent)
-        sys.modules[name] = module = ModuleType(name)
-        module.__file__ = str(file)
-        try:
-            exec(compile(file.read_bytes(), file, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return name
-
-
-def _search_too(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))

@@ -12,15 +12,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .. import scoring
-from ..schemas.design_files import design_matrix, write_designs
-from ..schemas.encoding import DESIGN_SCHEMA, from_one_hot
+from ..schemas.design_files import write_designs
+from ..schemas.digests import digest
 from ..schemas.errors import BikeforgeError
-from ..schemas.sources import real_designs
+from ..schemas.tables.writing import check_table_output, write_table
 from ..scoring.corrected.protocol import CONDITION_COLUMN, CONDITION_COUNT
 from .assignment import DEFAULT_BUDGET, Assignment, assignments
 from .catalogue import Baseline, find_baseline
-from .records import fingerprint
+from .contests import Contest, contest_of, source_tables
 from .task import Method, Task
 
 OVERRUN_SHARE, OVERRUN_S = 0.1, 2.0  # past both of these, a method is said to have overrun
@@ -30,30 +29,32 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Run:
-    """A method's submission. Score it with `Benchmark.score(run.designs, run.protocol)`."""
+    """A method's submission, for the `Benchmark.score` of its rules."""
 
     designs: pa.Table
-    """The `condition` of each design, then its 70 parameters."""
+    """Each design's `condition` and 70 parameters, or the leaderboard's 83 columns."""
     protocol: str
     seconds: float
     cpu_seconds: float
+    rules: str = "corrected"
 
     def save(self, path: Path | str) -> None:
-        _check_rows_can_be_matched(Path(path), len(self.designs))
-        write_designs(self.designs, path)
+        _check_destination(Path(path), len(self.designs), self.rules)
+        (write_designs if self.rules == "corrected" else write_table)(self.designs, path)
 
 
 def run_baseline(
     method: str | Method | Baseline,
     protocol: str | None = None,
     *,
+    rules: str = "corrected",
     cases: Iterable[int] | None = None,
     budget: float | str = DEFAULT_BUDGET,
     seed: int = 0,
     designs: int | None = None,
     to: Path | str | None = None,
     workspace: Path | str | None = None,
-    benchmark: scoring.Benchmark | None = None,
+    benchmark: Any = None,
     sources: Path | str | None = None,
     models: Path | str | None = None,
     device: str = "cpu",
@@ -63,89 +64,64 @@ def run_baseline(
     The protocol is conditional unless `cases` are given. `budget` is
     seconds or a time such as "10m", and the cases share it. `designs` asks for fewer than the
     protocol does, in each case. The designs are written to any `to`. A method resumes from
-    `workspace`, which is by default beside `to`, or else temporary. A `benchmark` that is already
-    loaded takes the place of `sources`, `models` and `device`.
+    `workspace`, which is by default beside `to`, or else temporary. A loaded `benchmark` of
+    the same `rules` takes the place of `sources`, `models` and `device`.
     """
     baseline = find_baseline(method)
+    baseline.check_rules(rules)
     asked = assignments(protocol, cases, budget, seed, designs)
+    if rules == "leaderboard" and (models or asked[0].case is not None):
+        raise BikeforgeError("The leaderboard rules have their own models, and no cases.")
     if to is not None:
-        _check_destination(Path(to), sum(assignment.count for assignment in asked))
+        inputs = [baseline.own_file(), *source_tables(benchmark.sources if benchmark else sources)]
+        _check_destination(Path(to), sum(one.count for one in asked), rules, inputs)
         workspace = workspace or f"{to}.workspace"
     identity, function = baseline.identity(), baseline.load()
-    benchmark = benchmark or scoring.Benchmark(sources, models, device)
+    contest = contest_of(rules, benchmark, sources, models, device)
     parts = []
     for one in asked:
         # Without the budget, so that a method can go on with more time.
-        settings = [identity, one.case, one.count, one.seed, benchmark.evaluator.models]
-        with _workspace(workspace, fingerprint(settings)) as folder:
-            parts.append(_call(baseline, function, one, benchmark, folder))
+        settings = [identity, one.case, one.count, one.seed, contest.models]
+        with _workspace(workspace, digest(settings)[:16]) as folder:
+            parts.append(_call(baseline.name, function, one, contest, folder))
     run = Run(
         pa.concat_tables(part.designs for part in parts),
         asked[0].protocol,
         sum(part.seconds for part in parts),
         sum(part.cpu_seconds for part in parts),
+        rules,
     )
     if to is not None:
         run.save(to)
     return run
 
 
-def _call(
-    baseline: Baseline,
-    function: Method,
-    asked: Assignment,
-    benchmark: scoring.Benchmark,
-    workspace: Path,
-) -> Run:
-    case, conditions = asked.case, benchmark.conditions(asked.protocol)
-    conditions = conditions[: asked.count] if case is None else conditions[case]
-    training = _TrainingConditions(benchmark, asked.seed)
-    if baseline.uses_training_conditions and case is None:
-        training.prepare()
+def _call(name: str, function: Method, asked: Assignment, contest: Contest, workspace: Path) -> Run:
+    conditions, seeds = contest.conditions(asked), np.random.default_rng(asked.seed)
+
+    def fresh_conditions(count: int) -> Any:
+        return contest.benchmark.training_conditions(count, int(seeds.integers(2**32)))
+
     task = Task(
         count=asked.count,
         conditions=conditions,
-        training_designs=real_designs(benchmark.sources, "train"),
-        training_conditions=training.draw if case is None else lambda count: conditions,
-        evaluator=benchmark.evaluator,
-        reference_point=dict(benchmark.reference_point),
+        training_designs=contest.training_designs(),
+        training_conditions=fresh_conditions if asked.case is None else lambda count: conditions,
+        evaluator=contest.benchmark.evaluator,
+        reference_point=dict(contest.reference_point),
         budget_s=asked.budget_s,
         seed=asked.seed,
         workspace=workspace,
-        excused_s=lambda: training.waited_s,
+        rules=contest.rules,
     )
-    log.info("Running %s, %s, for up to %g s.", baseline.name, asked, round(asked.budget_s, 1))
+    log.info("Running %s, %s, for up to %g s.", name, asked, round(asked.budget_s, 1))
     started_cpu_s = time.process_time()
     returned = function(task)
-    used_s = task.budget_s - task.seconds_left
-    cpu_s = time.process_time() - started_cpu_s - training.waited_cpu_s
+    used_s, cpu_s = task.budget_s - task.seconds_left, time.process_time() - started_cpu_s
     if used_s - asked.budget_s > max(OVERRUN_SHARE * asked.budget_s, OVERRUN_S):
-        log.warning(
-            "%s took %.0f s, and its budget was %g s.", baseline.name, used_s, task.budget_s
-        )
-    labels = np.arange(asked.count) if case is None else np.full(asked.count, case)
-    designs = _checked_designs(baseline.name, returned, asked.count)
-    return Run(designs.add_column(0, CONDITION_COLUMN, [labels]), asked.protocol, used_s, cpu_s)
-
-
-class _TrainingConditions:
-    """Draws afresh at each call. Embedding the targets takes minutes once, and stops the clock."""
-
-    def __init__(self, benchmark: scoring.Benchmark, seed: int) -> None:
-        self._benchmark, self._seeds = benchmark, np.random.default_rng(seed)
-        self._prepared, self.waited_s, self.waited_cpu_s = False, 0.0, 0.0
-
-    def prepare(self) -> None:
-        self._benchmark.training_conditions(1)
-        self._prepared = True
-
-    def draw(self, count: int) -> scoring.Conditions:
-        if not self._prepared:
-            started_s, started_cpu_s = time.monotonic(), time.process_time()
-            self.prepare()
-            self.waited_s = time.monotonic() - started_s
-            self.waited_cpu_s = time.process_time() - started_cpu_s
-        return self._benchmark.training_conditions(count, int(self._seeds.integers(2**32)))
+        log.warning("%s took %.0f s, and its budget was %g s.", name, used_s, task.budget_s)
+    designs = contest.submission(_checked_matrix(name, returned, asked.count, contest), asked)
+    return Run(designs, asked.protocol, used_s, cpu_s, contest.rules)
 
 
 @contextmanager
@@ -167,38 +143,28 @@ def _workspace(parent: Path | str | None, name: str) -> Iterator[Path]:
                 folder.parent.rmdir()
 
 
-def _checked_designs(name: str, returned: Any, count: int) -> pa.Table:
+def _checked_matrix(name: str, returned: Any, count: int, contest: Contest) -> np.ndarray:
     if returned is None:
         raise BikeforgeError(f"{name} returned nothing. It must return {count:,} designs.")
     try:
-        one_hot = design_matrix(
+        matrix = contest.matrix(
             returned.detach().cpu() if hasattr(returned, "detach") else returned
         )
     except ValueError as error:
         raise BikeforgeError(f"{name} returned designs that cannot be read. {error}") from error
-    if len(one_hot) != count:
-        raise BikeforgeError(f"{name} returned {len(one_hot):,} designs, not {count:,}.")
-    return from_one_hot(one_hot)
+    if len(matrix) != count:
+        raise BikeforgeError(f"{name} returned {len(matrix):,} designs, not {count:,}.")
+    return matrix
 
 
-def _check_destination(path: Path, rows: int) -> None:
-    """Writes an empty table beside `path`, so that no finished run is lost to a bad one."""
-    _check_rows_can_be_matched(path, rows)
-    if path.is_dir() or ":/" in str(path)[2:]:
+def _check_destination(
+    path: Path, rows: int, rules: str, inputs: Iterable[Path | None] = ()
+) -> None:
+    if ":/" in str(path)[2:]:
         raise BikeforgeError(f"Cannot write {path}: name a local file, such as designs.parquet.")
-    nearest = next(folder for folder in path.absolute().parents if folder.exists())
-    try:
-        with TemporaryDirectory(dir=nearest, prefix=".") as folder:
-            write_designs(DESIGN_SCHEMA.empty_table(), Path(folder, path.name))
-    except BikeforgeError as error:
-        raise BikeforgeError(f"Cannot write {path}: {str(error).rpartition(': ')[2]}") from error
-    except OSError as error:
-        raise BikeforgeError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def _check_rows_can_be_matched(path: Path, rows: int) -> None:
-    if path.suffix.lower() == ".npy" and rows != CONDITION_COUNT:
+    if path.suffix.lower() == ".npy" and rules == "corrected" and rows != CONDITION_COUNT:
         raise BikeforgeError(
             f"A .npy file has no {CONDITION_COLUMN} column, so it must hold all "
             f"{CONDITION_COUNT:,} designs. Write parquet or CSV."
         )
+    check_table_output(path, inputs)

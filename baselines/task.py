@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # so that naming and planning runs needs no torch
 
 
 @dataclass(frozen=True)
-class Task:
+class Task[E = Evaluator]:
     """What a method is asked for, and all that it may use. It holds no test design."""
 
     count: int
@@ -21,22 +21,22 @@ class Task:
     conditions: Conditions
     """One for each design or, in an unconditional case, one for all of them."""
     training_designs: pa.Table
+    """With 70 parameters, or 64 under the leaderboard rules."""
     training_conditions: Callable[[int], Conditions]
     """Draws that many to train on. In an unconditional case it gives that case's one condition."""
-    evaluator: Evaluator
+    evaluator: E
     reference_point: dict[str, float]
     budget_s: float
     seed: int
     workspace: Path
     """A folder that survives an interruption, for a method that resumes."""
+    rules: str = "corrected"
     started_s: float = field(default_factory=time.monotonic)
-    excused_s: Callable[[], float] = lambda: 0.0
-    """The time since the start that went on one-off preparation, and is outside the budget."""
 
     @property
     def seconds_left(self) -> float:
-        return self.budget_s + self.excused_s() - (time.monotonic() - self.started_s)
+        return self.budget_s - (time.monotonic() - self.started_s)
 
 
-type Method = Callable[[Task], Any]
-"""Returns `task.count` designs, in order, as any table, array or tensor that `Evaluator` takes."""
+type Method = Callable[[Task[Any]], Any]
+"""Returns `task.count` designs, in order, in any form that the evaluator takes."""

@@ -13,13 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import torch
 
-from ...schemas.parameters import PARAMETERS
 from ..learning.loop import paced_steps
 from ..task import Task
 from .budget import usable_seconds
 
-DISCRETE = [parameter.name for parameter in PARAMETERS if parameter.kind != "continuous"]
-CONTINUOUS = [parameter.name for parameter in PARAMETERS if parameter.kind == "continuous"]
 _CORES_VARIABLE = "LOKY_MAX_CPU_COUNT"  # joblib's
 
 
@@ -45,7 +42,7 @@ def tvae(task: Task) -> pd.DataFrame:
 
 def _synthesise(stock: Any, task: Task) -> pd.DataFrame:
     real = task.training_designs.to_pandas()
-    device = task.evaluator.device
+    sizes, device = real.select_dtypes("floating"), task.evaluator.device
     on_gpu = device.type == "cuda"
     model = _held_to_budget(stock, task)(epochs=sys.maxsize, enable_gpu=on_gpu)
     model.set_random_state(int(np.random.default_rng(task.seed).integers(2**32)))
@@ -57,11 +54,10 @@ def _synthesise(stock: Any, task: Task) -> pd.DataFrame:
         if on_gpu:
             torch.cuda.manual_seed(task.seed)
         with suppress(TimeoutError), torch.enable_grad(), _one_process():
-            model.fit(real, DISCRETE)
+            model.fit(real, [name for name in real if name not in sizes])
         with torch.no_grad():
             designs = model.sample(task.count)
-    sizes = real[CONTINUOUS]
-    designs[CONTINUOUS] = designs[CONTINUOUS].clip(sizes.min(), sizes.max(), axis=1)
+    designs[sizes.columns] = designs[sizes.columns].clip(sizes.min(), sizes.max(), axis=1)
     return designs
 
 

@@ -83,9 +83,6 @@ class Board:
         if outstanding:
             benchmark = benchmark_of(outstanding[0])
             benchmark.conditions("unconditional")
-            conditional = (entry for entry in outstanding if entry.asked.case is None)
-            if any(find_baseline(e.method).uses_training_conditions for e in conditional):
-                benchmark.training_conditions(1)
         for entry in outstanding:
             if entry.method in self.redone:
                 entry.forget()

@@ -16,6 +16,7 @@ from ..options import NEW_FILE, PROTOCOL, device_option, models_option, sources_
 )
 @click.argument("name")
 @click.option("--to", type=NEW_FILE, required=True, help="The table of designs to write.")
+@click.option("--rules", type=click.Choice(["corrected", "leaderboard"]), default="corrected")
 @click.option("--protocol", type=PROTOCOL, show_default="conditional")
 @click.option("--case", type=click.IntRange(0, 9), multiple=True, help="An unconditional case.")
 @click.option("--cases", type=click.IntRange(1, 10), metavar="N", help="The first N of them.")
@@ -40,6 +41,7 @@ def baseline(name: str, to: Path, case: tuple[int, ...], cases: int | None, **op
     if case and cases:
         raise click.UsageError("Give --case or --cases, not both.")
     from ... import baselines
+    from ...schemas.revised.tables import SUBMISSION_ROWS
 
     log = logging.getLogger(baselines.__name__)
     log.setLevel(logging.INFO)
@@ -51,12 +53,14 @@ def baseline(name: str, to: Path, case: tuple[int, ...], cases: int | None, **op
     finally:
         log.removeHandler(handler)
     scoring = ["bikeforge", "score", str(to), "--protocol", run.protocol]
+    if run.rules == "leaderboard":
+        scoring[-2:] = ["--partial"] if len(run.designs) < SUBMISSION_ROWS else []
     if options["sources"] != "public":
         scoring += ["--sources", options["sources"]]
     if options["models"]:
         scoring += ["--models", str(options["models"])]
     click.echo(
-        f"Wrote {len(run.designs):,} designs, made in {run.seconds:,.0f} s. To score them:\n"
-        f"  {shlex.join(scoring)}",
+        f"Wrote {len(run.designs):,} designs for the {run.rules} rules, made in "
+        f"{run.seconds:,.0f} s. To score them:\n  {shlex.join(scoring)}",
         err=True,
     )

@@ -1,7 +1,6 @@
 import json
 import re
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,14 @@ import torch
 from click.testing import CliRunner
 
 from bikeforge import scoring
-from bikeforge.baselines import CATALOGUE, run_baseline, running, task
+from bikeforge.baselines import CATALOGUE, run_baseline
 from bikeforge.baselines.assignment import seconds
 from bikeforge.cli.commands.baseline import baseline
 from bikeforge.cli.main import main
 from bikeforge.schemas.encoding import to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.sources import real_designs
-from bikeforge.scoring.corrected.targets import fixed_targets
+from bikeforge.scoring import leaderboard
 
 OWN_METHOD = "def mine(task):\n    return task.training_designs.take([1] * task.count)\n"
 
@@ -61,6 +60,8 @@ def test_budgets(budget, expected_s):
         (["os:getcwd"], "must be a function of one Task"),
         (["llm"], "no default endpoint"),
         *((["dataset", f"--budget={bad}"], "A budget is") for bad in (0, -1, "nan", "ten", "9d")),
+        (["nsga2", "--rules=leaderboard"], "only under the corrected rules"),
+        (["dataset", "--rules=leaderboard", "--case=1"], "no cases"),
         (["dataset", "--seed=-1"], "The seed must be"),
         (["dataset", "--case=1", "--designs=1001"], "must be 1 to 1,000"),
         (["dataset", "--case=1", "--protocol=conditional"], "Only the unconditional"),
@@ -117,33 +118,41 @@ def test_a_task_holds_its_own_case_a_share_of_the_budget_and_no_test_design(benc
             assert np.array_equal(conditions.to_matrix(), benchmark.conditions()[case].to_matrix())
 
 
-def test_training_targets_are_embedded_on_first_use_and_off_the_clock(benchmark, monkeypatch):
-    now, embedded = [0.0], []
-    real, defaults = fixed_targets, task.Task.__init__
-
-    def slow(designs, *clip):
-        now[0] += 240
-        embedded.append(len(designs))
-        return real(designs, *clip)
-
+def test_training_conditions_are_drawn_afresh(benchmark):
     def trains(task):
-        now[0] += 1
         first, second = (task.training_conditions(30).to_matrix() for _ in range(2))
-        now[0] += 2
-        assert task.seconds_left == 57 and not np.array_equal(first, second)
+        assert not np.array_equal(first, second)
         return first_design(task)
 
-    clock = SimpleNamespace(monotonic=lambda: now[0], process_time=lambda: now[0])
-    monkeypatch.setattr("bikeforge.scoring.corrected.benchmark.fixed_targets", slow)
-    monkeypatch.setattr(task, "time", clock)
-    monkeypatch.setattr(running, "time", clock)
-    monkeypatch.setattr(
-        task.Task, "__init__", lambda self, **fields: defaults(self, started_s=now[0], **fields)
-    )
-    run_baseline("dataset", designs=2, benchmark=benchmark)
-    assert embedded == [5]
-    run = run_baseline(trains, designs=2, budget=60, benchmark=benchmark)
-    assert (embedded, run.seconds, run.cpu_seconds) == ([5, 12], 3, 3)
+    assert len(run_baseline(trains, designs=2, benchmark=benchmark).designs) == 2
+
+
+def test_a_submission_for_the_leaderboard_keeps_its_blends(shared, tmp_path):
+    benchmark, tasks = leaderboard.Benchmark(shared / "sources"), []
+    blend = benchmark.designs("train")[:50].mean(0)
+
+    def blends(task):
+        tasks.append(task)
+        return np.tile(blend, (task.count, 1))
+
+    run_baseline(blends, rules="leaderboard", to=tmp_path / "entry.csv", benchmark=benchmark)
+    (task,), written = tasks, pd.read_csv(tmp_path / "entry.csv")
+    theirs = pd.read_csv(shared / "sources/revised/bike_bench.csv", index_col=0)
+    assert list(written) == list(theirs) and len(written) == 10_000
+    assert np.allclose(written, blend)
+    assert task.training_designs.shape == (len(theirs), 64) and task.rules == "leaderboard"
+    assert task.conditions.use_cases[[0, 99, 100, 299, 300]].tolist() == [0, 0, 1, 2, 0]
+    assert task.evaluator(task.training_designs[:3]).values.shape == (3, 50)
+    with pytest.raises(BikeforgeError, match="not that of the corrected rules"):
+        run_baseline(blends, benchmark=benchmark)
+
+
+def test_the_file_never_replaces_an_input(sources, tmp_path):
+    (method := tmp_path / "mine.py").write_text(OWN_METHOD)
+    (link := tmp_path / "link.csv").symlink_to(method)
+    for file in (link, sources / "bike_bench_mixed_modality.csv"):
+        with pytest.raises(BikeforgeError, match="is an input"):
+            run_baseline(f"{method}:mine", to=file, sources=sources)
 
 
 def test_a_relaxed_tensor_is_decoded_and_a_full_set_may_be_npy(benchmark, tmp_path):
