@@ -32,9 +32,14 @@ CORES = len(os.sched_getaffinity(0))
 PLAIN_BATCH = 32
 
 
-def timed_build(out: Path, *options: str) -> tuple[float, float]:
+def timed_build(out: Path, *options: str, program: str | None = None) -> tuple[float, float]:
     """Seconds, and the peak GB resident in all of the build's processes together."""
-    command = [str(Path(sys.executable).with_name("bikeforge")), "build", str(out), *options]
+    command = [
+        program or str(Path(sys.executable).with_name("bikeforge")),
+        "build",
+        str(out),
+        *options,
+    ]
     started, peak_bytes = time.perf_counter(), 0
     build = psutil.Popen(command, stdout=sys.stderr)
     while build.poll() is None:
@@ -154,7 +159,7 @@ def report(out: Path, designs: int, sample: int, device: str) -> None:
     working_s = (sum(stage["seconds"] for stage in stages.values()) - train_s) / CORES + train_s
     table_bytes = sum(stage["bytes"] for stage in stages.values() if stage["designs"])
     print(f"\n{designs:,} designs in {build_s:.0f} s, of which train {train_s:.0f} s")
-    print(f"Outside jobs (start-up, Prefect, Dask, idle, publish): {1 - working_s / build_s:.1%}")
+    print(f"Outside jobs (start-up, Dask, idle, publish): {1 - working_s / build_s:.1%}")
     print(f"Storage: {table_bytes / designs / 1000:.1f} kB a design")
     print(f"CLIP in {manifest['clip']['precision'][0]}, on {share * CORES} designs:")
     print(f"  lowest cosine to float32: {min(part['cosine'] for part in plain):.5f}")

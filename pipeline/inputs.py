@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from ..models.clip.weights import clip_location, describe_clip
 from ..renderers import DEFAULT_SIZE
-from ..renderers.inputs import design_chunks
+from ..renderers.inputs import Report, design_chunks
 from ..renderers.svg.drawing import check_size
 from ..schemas.dataset import DESIGNS, ID
 from ..schemas.digests import digest, file_digest
@@ -67,23 +67,24 @@ class OwnDesigns:
 
     def __init__(self, designs_from: Input) -> None:
         self.file, self.shard_size = designs_from, designs_from.about["shard_size"]
-        self._stream, self._next = iter(()), np.inf
+        self._rest: tuple[int, Iterator[dict[str, pa.Table]]] | None = None  # from this shard on
 
     def shard(self, table: str, ids: range) -> pa.Table:
-        number = ids.start // self.shard_size
-        if number < self._next:
-            self._stream, self._next = _shards(Path(self.file.location), self.shard_size), 0
-        position, self._next = self._next, np.inf  # after an error, the next call starts again
-        for _ in range(int(position), number):
-            next(self._stream, None)
-        rows = next(self._stream, {}).get(table)
+        number, rest, self._rest = ids.start // self.shard_size, self._rest, None
+        if rest is None or rest[0] > number:
+            rest = 0, _shards(Path(self.file.location), self.shard_size, Report())
+        position, stream = rest
+        rows = next(islice(stream, number - position, None), {}).get(table)
         if rows is None or _checksum(rows)[:16] != self.file.part(table, number):
             raise BikeforgeError(f"{self.file.location} has changed since the build began.")
-        self._next = number + 1
+        if ids.stop < self.file.about["rows"]:
+            self._rest = number + 1, stream
         return rows
 
 
-def _shards(path: Path, shard_size: int) -> Iterator[dict[str, pa.Table]]:
+def _shards(
+    path: Path, shard_size: int, report: Report | None = None
+) -> Iterator[dict[str, pa.Table]]:
     """Each shard's `designs` and, if the file has other columns, its `extras`."""
     from ..schemas.design_files import other_columns
 
@@ -98,7 +99,7 @@ def _shards(path: Path, shard_size: int) -> Iterator[dict[str, pa.Table]]:
         return tables
 
     waiting, starts = None, count(0, shard_size)
-    for piece, matrix in design_chunks(path):
+    for piece, matrix in design_chunks(path, report):
         rows, others = from_one_hot(matrix), other_columns(piece)
         for name in others.column_names:
             rows = rows.append_column(name, others[name])

@@ -52,6 +52,7 @@ def _run(stage: Stage, code: str, recipe: Recipe, shard: int | None, workspace: 
         "models": workspace.scratch / "models",
         "device": _device(stage, workspace.device),
         "details": workspace.details,
+        "alive": partial(workspace.report, 0),
     }
     models = {file: job for file, job in writers.items() if file.startswith("models/")}
     for name, job in models.items():

@@ -35,7 +35,8 @@ _TYPES = {
 
 def croissant(manifest: dict[str, Any]) -> dict[str, Any]:
     tables = manifest["tables"]
-    licences = ["https://spdx.org/licenses/MIT.html"]
+    is_own = manifest["settings"]["designs_from"]
+    licences = ["As the dataset card states" if is_own else "https://spdx.org/licenses/MIT.html"]
     if manifest["source_report"]:
         licences.append("Bike-Bench's source tables have no stated licence")
     return {
@@ -44,7 +45,7 @@ def croissant(manifest: dict[str, Any]) -> dict[str, Any]:
         "conformsTo": "http://mlcommons.org/croissant/1.1",
         "name": "synthetic-bicycle-designs",
         "description": (
-            f"{manifest['settings']['designs']:,} synthetic bicycle designs in Bike-Bench's "
+            f"{manifest['settings']['designs']:,} bicycle designs in Bike-Bench's "
             "parameters, with BikeCAD XML, drawings, CLIP embeddings and engineering criteria."
         ),
         "license": licences,

@@ -22,7 +22,8 @@ class Stage:
     - `ids`, the range of the rows at hand;
     - `device`: "cpu" unless the stage asks for a GPU and the worker has one;
     - `models`, a folder with the models in `reads`;
-    - `details`, a dict that goes into the job's record.
+    - `details`, a dict that goes into the job's record;
+    - `alive`, to call now and then during a long batch, which would otherwise count as a hang.
 
     A stage that runs `once` gets no tables, and returns none. It writes into the folder `output`,
     and `shards` gives it a reader for each shard of the tables in `reads`.

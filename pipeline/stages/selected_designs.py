@@ -1,8 +1,8 @@
 """The stage that samples only designs that meet `--where`, before any is drawn."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterator
+from itertools import count, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -31,11 +31,11 @@ class Selection:
         self.condition, self.models, self.seed = design_condition(where), models, seed
         self.generator, self.style = load_generator(models), load_style(models)
 
-    def block(self, block: int) -> tuple[pa.Table, Counter[str]]:
+    def block(self, block: int, alive: Callable[[], object]) -> tuple[pa.Table, Counter[str]]:
         """Its designs, and the candidates that were rejected on the way."""
         found, rejections = [], Counter[str]()
-        # The trial has already refused a rate below the least, so this one is bad luck apart.
-        for designs, rejected in self._draws(block, LEAST_RATE / 10):
+        for designs, rejected in self._draws(block):
+            alive()
             found.append(designs)
             rejections += rejected
             if sum(map(len, found)) >= BLOCK_IDS:
@@ -45,24 +45,20 @@ class Selection:
     def try_out(self) -> None:
         """Refuse a condition that almost nothing meets."""
         found = 0
-        for designs, _ in self._draws(0, LEAST_RATE):
+        for designs, _ in islice(self._draws(0), TRIAL_CANDIDATES // DRAW_CANDIDATES):
             if (found := found + len(designs)) >= LEAST_RATE * TRIAL_CANDIDATES:
                 return
+        raise BikeforgeError(
+            f"Only {found} of {TRIAL_CANDIDATES:,} designs ({found / TRIAL_CANDIDATES:.2%}) meet "
+            f"`{self.condition.text}`, and a build needs {LEAST_RATE:.1%}. Loosen it."
+        )
 
-    def _draws(self, block: int, least_rate: float) -> Iterator[tuple[pa.Table, Counter[str]]]:
-        found = 0
-        for tried in count(DRAW_CANDIDATES, DRAW_CANDIDATES):
-            stop = block * BLOCK_CANDIDATES + tried
-            ids = range(stop - DRAW_CANDIDATES, stop)
+    def _draws(self, block: int) -> Iterator[tuple[pa.Table, Counter[str]]]:
+        for start in count(block * BLOCK_CANDIDATES, DRAW_CANDIDATES):
+            ids = range(start, start + DRAW_CANDIDATES)
             candidates, rejected = generate(self.generator, self.seed, ids)
             designs = candidates.filter(self.condition.mask(self._with_columns(candidates)))
             yield designs.drop_columns("id"), rejected + Counter({UNMET: len(ids) - len(designs)})
-            found += len(designs)
-            if tried >= TRIAL_CANDIDATES and found < least_rate * tried:
-                raise BikeforgeError(
-                    f"Only {found:,} of {tried:,} designs ({found / tried:.2%}) meet "
-                    f"`{self.condition.text}`, and a build needs {LEAST_RATE:.1%}. Loosen it."
-                )
 
     def _with_columns(self, designs: pa.Table) -> pa.Table:
         """Only the tables that the condition names are worked out."""
@@ -93,10 +89,13 @@ def design_condition(where: str) -> Condition:
     batch_rows=BATCH_ROWS,
     when=lambda recipe: recipe.where,
 )
-def generate_where(models: Path, where: str, seed: int, ids: range, details: Details) -> pa.Table:
+def generate_where(
+    models: Path, where: str, seed: int, ids: range, details: Details, alive: Callable[[], object]
+) -> pa.Table:
     selection, parts = Selection(models, where, seed), []
+    selection.try_out()
     for first in range(ids.start - ids.start % BLOCK_IDS, ids.stop, BLOCK_IDS):
-        designs, rejections = selection.block(first // BLOCK_IDS)
+        designs, rejections = selection.block(first // BLOCK_IDS, alive)
         parts.append(designs[max(ids.start - first, 0) : ids.stop - first])
         details.setdefault("rejections", Counter()).update(rejections if first in ids else {})
     return numbered(pa.concat_tables(parts), ids)
