@@ -167,4 +167,4 @@ def _check_destination(
             f"A .npy file has no {CONDITION_COLUMN} column, so it must hold all "
             f"{CONDITION_COUNT:,} designs. Write parquet or CSV."
         )
-    check_table_output(path, inputs)
+    check_table_output(path, inputs, exact=True)
