@@ -12,13 +12,12 @@ from ..pipeline.settings import Settings
 from ..pipeline.status import dataset_status
 from .local import build_on_dask
 from .queued import FLOW_NAME
-from .tasks import flow_display, job_tasks, refusing_credentials, run_name
+from .tasks import Location, flow_display, job_tasks, run_name
 
 
-@refusing_credentials
 @flow(name=FLOW_NAME, flow_run_name=run_name, persist_result=False)
 def build_synthetic(
-    out: str,
+    out: Location,
     designs: int | None = None,
     seed: int | None = None,
     shard_size: int | None = None,

@@ -5,13 +5,12 @@ from prefect.artifacts import create_markdown_artifact
 
 from ..baselines.leaderboard import BoardSettings
 from .standings import leaderboard_on_dask
-from .tasks import flow_display, job_tasks, refusing_credentials, run_name
+from .tasks import Location, flow_display, job_tasks, run_name
 
 
-@refusing_credentials
 @flow(name="leaderboard", flow_run_name=run_name, persist_result=False)
 def leaderboard(
-    out: str,
+    out: Location,
     methods: str | None = None,
     protocol: str | None = None,
     budget: float | str = BoardSettings.budget,

@@ -6,9 +6,9 @@ reach a Prefect server on loopback, and one that is killed could not say that it
 
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Any
+from typing import Annotated, Any
 
-from prefect import Flow, get_run_logger, task
+from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
@@ -16,6 +16,16 @@ from ..pipeline.running.progress import Display
 from ..pipeline.store.files import NO_CREDENTIALS
 from .dask.executor import Track
 from .local import chosen_display
+
+
+class _NoCredentials:
+    """Prefect's server checks the pattern, so a URL with credentials never becomes a parameter."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
+        return handler(schema) | {"pattern": NO_CREDENTIALS}
+
+
+Location = Annotated[str, _NoCredentials()]
 
 
 @task(name="job", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
@@ -35,12 +45,6 @@ def run_name() -> str:
 
 def flow_display() -> Display:
     return chosen_display.get() or Display(get_run_logger().info)
-
-
-def refusing_credentials[F: Flow[..., Any]](flow: F) -> F:
-    """Prefect's server checks the pattern, so a URL with credentials never becomes a parameter."""
-    flow.parameters.properties["out"]["pattern"] = NO_CREDENTIALS
-    return flow
 
 
 def _short(out: str) -> str:

@@ -18,6 +18,8 @@ from .. import LOOPBACK
 CPU, GPU = "CPU", "GPU"  # Dask resources
 _WORKER_BYTES = 1_500_000_000
 _CLOSING_S = 2
+# A terminal sends it to every process, and it is the build's to close its workers.
+_IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 _CONFIG = {
     "distributed.scheduler.allowed-failures": 1,
     "distributed.worker.profile.enabled": False,
@@ -58,6 +60,7 @@ def local_cluster(workers: int, gpus: list[str]) -> Iterator[str]:
 
     def worker(resource: str, env: dict[str, str]) -> dict[str, Any]:
         options = {"nthreads": 1, "memory_limit": None, "resources": {resource: 1}, "env": env}
+        options["preload"] = [*dask.config.get("distributed.worker.preload"), _IGNORE_CTRL_C]
         return {"cls": Nanny, "options": listen | options | {"silence_logs": logging.CRITICAL}}
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # the build reports what matters
