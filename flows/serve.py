@@ -1,6 +1,7 @@
 """Serves the flows as deployments: `all`, one per stage, and the leaderboard."""
 
 import asyncio
+import os
 from collections.abc import Callable
 
 from prefect.runner import Runner
@@ -17,6 +18,8 @@ from .server import prefect_api
 def serve(port: int, sources: str | None, announce: Callable[[str], None]) -> None:
     """Runs one build at a time until interrupted. `announce` hears the API's URL."""
     with prefect_api(port) as url:
+        # Or a run that is being cancelled would start a second server, to report that to.
+        os.environ["PREFECT_API_URL"] = url
         # A stage's deployment is for running it again, which a plain build would skip.
         names = [*(stage.group for stage in STAGES), PUBLISH]
         parameters = {"all": {"sources": sources}} | {n: {"stages": n, "redo": True} for n in names}
