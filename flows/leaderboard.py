@@ -18,7 +18,7 @@ def leaderboard(
     cases: int = BoardSettings.cases,
     seeds: int | str = BoardSettings.seeds,
     designs: int | None = None,
-    estimate: bool = False,
+    estimate: bool | None = None,
     redo: str | None = None,
     workers: int | None = None,
     threads: int = BoardSettings.threads,

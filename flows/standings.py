@@ -1,20 +1,18 @@
 """Runs a leaderboard's methods on a local Dask cluster."""
 
-from functools import partial
-from math import inf
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import dask.config
 
-from ..baselines.leaderboard import Board, BoardSettings, Entry, complete_entry
-from ..pipeline.running.jobs import Job, Workspace
-from ..pipeline.running.loop import run_plan
-from ..pipeline.running.plan import Plan
-from ..pipeline.running.progress import Display, Progress
-from ..pipeline.store.lock import build_lock
-from ..pipeline.store.records import Store
+from ..baselines.leaderboard import BoardSettings, run_board
+from ..pipeline.running.loop import Executor
+from ..pipeline.running.progress import Display
 from .dask.cluster import default_workers, local_cluster
 from .dask.executor import Track, dask_executor
 
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _CONFIG = {
     "distributed.scheduler.worker-ttl": None,  # an exact hypervolume holds the GIL for minutes
     "distributed.worker.daemon": False,  # a user's method may start processes
@@ -23,25 +21,15 @@ _CONFIG = {
 
 def leaderboard_on_dask(settings: BoardSettings, shown: Display, track: Track) -> str:
     """Gives the standings as Markdown. Raises BikeforgeError if a run fails."""
-    board = Board(settings)
-    with build_lock(Store(board.out)) as lock:
-        jobs = [Job(str(e), None, partial(_complete, e), []) for e in board.prepare()]
-        plan = Plan(lock.store, jobs, forced=[job.name for job in jobs])
-        workers = min(settings.workers or max(default_workers() // settings.threads, 1), len(jobs))
-        try:
-            if jobs:
-                with (
-                    dask.config.set(_CONFIG),
-                    local_cluster(workers, []) as address,
-                    dask_executor(address, "", "cpu", None, track, jobs_per_thread=1) as executor,
-                ):
-                    run_plan(plan, lock, executor, Progress(plan), most_failures=inf)
-        finally:
-            standings = board.publish()
-    shown.say(f"\n{standings}")
-    plan.raise_failures(f"{len(plan.failures)} of {len(board.entries)} runs failed")
-    return standings
 
+    @contextmanager
+    def start(workers: int) -> Iterator[Executor]:
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(settings.threads)))
+        with (
+            dask.config.set(_CONFIG),
+            local_cluster(workers, []) as address,
+            dask_executor(address, "", "cpu", None, track, jobs_per_thread=1) as executor,
+        ):
+            yield executor
 
-def _complete(entry: Entry, workspace: Workspace) -> None:
-    complete_entry(entry)
+    return run_board(settings, shown.say, start, cores=default_workers())

@@ -1,6 +1,6 @@
 """Runs many methods under both protocols, resumably, and compares their scores."""
 
-from .board import Board, BoardSettings
-from .entries import Entry, complete_entry
+from .board import BoardSettings
+from .running import run_board
 
-__all__ = ["Board", "BoardSettings", "Entry", "complete_entry"]
+__all__ = ["BoardSettings", "run_board"]

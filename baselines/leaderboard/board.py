@@ -1,21 +1,25 @@
 """What a user asks of a leaderboard, checked before any work and turned into runs."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from ...models.device_names import check_device_name
 from ...models.store import CONFIG_FILE, SHIPPED_MODELS, model_digest
+from ...schemas.digests import digest, file_digest
 from ...schemas.errors import BikeforgeError
+from ...schemas.outputs import OutputFolder
 from ...schemas.sources import source_folder
 from ...schemas.sources.files import SHA256, source_file
-from ...scoring.corrected.criteria import CRITERIA_VERSION
+from ...scoring.corrected.criteria import CRITERIA_VERSION, RULES
 from ...scoring.corrected.protocol import CASE_COUNT, DESIGNS_PER_CASE, PROTOCOLS, condition_count
 from ..assignment import DEFAULT_BUDGET, Assignment, assignments, seconds, whole_number
-from ..catalogue import CATALOGUE, find_baseline
-from ..records import file_fingerprint, fingerprint
-from .entries import Entry, benchmark_of
-from .standings import write_standings
+from ..catalogue import CATALOGUE, Baseline, find_baseline
+from .entries import Entry, EntryJob
+from .standings import FILES
+from .submissions import is_submission, submitted_runs
 
 MOST_PROCESSES = 1024
 _DESIGNS_AND_RIDERS = ("bike_bench", "aero_X")
@@ -33,7 +37,7 @@ class BoardSettings:
     cases: int = CASE_COUNT
     seeds: int | str = 0
     designs: int | None = None
-    estimate: bool = False
+    estimate: bool | None = None
     redo: str | None = None
     workers: int | None = None
     threads: int = 1
@@ -43,54 +47,52 @@ class BoardSettings:
 
 
 class Board:
-    """The runs that some settings ask for. The records in their folders say which are done."""
+    """The runs that some settings ask for, and their jobs."""
 
-    def __init__(self, settings: BoardSettings) -> None:
-        self.settings, self.out = settings, _folder(settings.out)
+    def __init__(self, settings: BoardSettings, say: Callable[[str], object]) -> None:
         _check_machine(settings)
         asked = _assignments(settings)
-        everything = [name for name in CATALOGUE if name != "llm"]
-        methods = everything if settings.methods is None else _methods(settings.methods)
+        names = _default_methods(say) if settings.methods is None else _methods(settings.methods)
         self.redone = [] if settings.redo is None else _methods(settings.redo)
-        if stray := set(self.redone) - set(methods):
+        if stray := set(self.redone) - set(names):
             raise BikeforgeError(f"--redo names {stray.pop()}, which is not among --methods.")
-        identities = {method: find_baseline(method).identity() for method in methods}
+        files = [name for name in names if is_submission(name)]
+        self.out = OutputFolder(_folder(settings.out), files)
+        self.out.check(FILES)
+        methods = {name: _described(find_baseline(name)) for name in names if name not in files}
+        fewer = settings.designs is not None
+        given = {it: submitted_runs(it, settings.protocol, settings.cases, fewer) for it in files}
         sources = source_folder(settings.sources)
-        inputs = _input_digests(sources, Path(settings.models or SHIPPED_MODELS))
+        shared = _inputs(sources, Path(settings.models or SHIPPED_MODELS))
+        self.entries: list[Entry] = []
+        self.jobs: list[EntryJob] = []
+
+        def add(name: str, own: dict[str, Any], designs: Any = None) -> None:
+            own = own | shared | {"device": settings.device}
+            self.entries.append(Entry(name, own, str(sources), settings.models, settings.estimate))
+            self.jobs += self.entries[-1].jobs(designs)
+
         # The long runs first, then case by case: fewer --cases are then finished sooner.
-        self.entries = [
-            Entry(
-                self.out,
-                method,
-                assignment,
-                settings.threads,
-                settings.device,
-                str(sources),
-                settings.models,
-                identities[method] | inputs,
-                settings.estimate,
-            )
-            for assignment in asked
-            for method in methods
-        ]
+        for assignment in asked:
+            for name, method in methods.items():
+                add(name, method | asdict(assignment) | {"threads": settings.threads})
+        for name, runs in given.items():
+            for case, designs in runs.items():
+                own = {"case": case, "seed": None, "content": digest(designs.to_numpy().tobytes())}
+                add(name, _described(Baseline(name, name), {"method": name}) | own, designs)
 
-    def outstanding(self) -> list[Entry]:
-        return [e for e in self.entries if e.method in self.redone or not e.scores()]
 
-    def prepare(self) -> list[Entry]:
-        """Gives the runs to do, and embeds their targets once, before any worker's clock runs."""
-        outstanding = self.outstanding()
-        if outstanding:
-            benchmark = benchmark_of(outstanding[0])
-            benchmark.conditions("unconditional")
-        for entry in outstanding:
-            if entry.method in self.redone:
-                entry.forget()
-        return outstanding
+def _described(baseline: Baseline, identity: dict[str, Any] | None = None) -> dict[str, Any]:
+    labels = {"class": baseline.family, "evaluator_access": baseline.evaluator_access}
+    return (identity or baseline.identity()) | labels
 
-    def publish(self) -> str:
-        """Writes the tables and the plot of what is finished, and gives the Markdown."""
-        return write_standings(self.entries, self.out)
+
+def _default_methods(say: Callable[[str], object]) -> list[str]:
+    names = [name for name in CATALOGUE if name != "llm"]
+    if not find_spec("pymoo"):
+        say("Leaving out nsga2, which needs pymoo: pip install '.[baselines]'")
+        names.remove("nsga2")
+    return names
 
 
 def _assignments(settings: BoardSettings) -> list[Assignment]:
@@ -119,7 +121,8 @@ def _items(text: str) -> list[str]:
 
 
 def _methods(text: str) -> list[str]:
-    return list(dict.fromkeys(find_baseline(name).name for name in _items(text) or [text]))
+    names = (it if is_submission(it) else find_baseline(it).name for it in _items(text) or [text])
+    return list(dict.fromkeys(names))
 
 
 def _folder(out: str) -> Path:
@@ -137,11 +140,12 @@ def _check_machine(settings: BoardSettings) -> None:
     check_device_name(settings.device)
 
 
-def _input_digests(sources: Path, models: Path) -> dict[str, Any]:
+def _inputs(sources: Path, models: Path) -> dict[str, Any]:
     folders = sorted(file.parent for file in models.glob(f"*/{CONFIG_FILE}"))
     names = (name for name in SHA256 if name.startswith(_DESIGNS_AND_RIDERS))
     return {
         "models": {folder.name: model_digest(folder) for folder in folders},
-        "tables": fingerprint([file_fingerprint(source_file(sources, name)) for name in names]),
+        "tables": file_digest(*(source_file(sources, name) for name in names))[:16],
+        "rules": RULES,
         "criteria": CRITERIA_VERSION,
     }

@@ -1,125 +1,139 @@
-"""One run of a leaderboard: its folder, its records, and the work that fills them."""
+"""One run of a leaderboard, as two jobs: one makes its designs, and the other scores them."""
 
+import json
 import re
-import shutil
 import traceback
-from dataclasses import asdict, dataclass
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from ... import scoring
+from ...pipeline.running.jobs import Job, Workspace
+from ...schemas.digests import digest
 from ...schemas.errors import BikeforgeError
-from ..assignment import Assignment
-from ..catalogue import find_baseline
-from ..records import file_fingerprint, fingerprint, read_record, write_record
+from ...schemas.outputs import write_file
+from ...schemas.tables.writing import write_table
+from ...scoring.results import RESULT_VERSION
 from ..running import run_baseline
+
+RUNS, DESIGNS_FILE, RUN_FILE = "runs", "designs.parquet", "run.json"
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A run's folder is named by all that decides its designs, so changed settings never mix."""
+    """Its folder is named by `settings`, all that decides its designs, so runs never mix."""
 
-    out: Path
     method: str
-    asked: Assignment
-    threads: int
-    device: str
+    settings: dict[str, Any]
     sources: str
     models: str | None
-    made_from: dict[str, Any]  # digests of the method, the models and the tables
-    estimate: bool
+    estimate: bool | None
 
     def __str__(self) -> str:
-        return f"{self.method}, {self.asked}, seed {self.asked.seed}"
+        case, seed = self.settings["case"], self.settings["seed"]
+        protocol = self.protocol if case is None else f"case {case}"
+        return f"{self.method}, {protocol}" + ("" if seed is None else f", seed {seed}")
 
     @property
-    def settings(self) -> dict[str, Any]:
-        machine = {"threads": self.threads, "device": self.device}
-        return self.made_from | asdict(self.asked) | machine
+    def protocol(self) -> str:
+        return "conditional" if self.settings["case"] is None else "unconditional"
 
     @property
-    def folder(self) -> Path:
-        method = re.sub(r"\W+", "-", Path(self.method).name)
-        run = f"{self.asked}-seed-{self.asked.seed}-{fingerprint(self.settings)}".replace(" ", "-")
-        return self.out / "runs" / method / run
+    def folder(self) -> str:
+        """Below `RUNS`."""
+        run = f"{str(self).removeprefix(f'{self.method}, ')} {digest(self.settings)[:16]}"
+        return "/".join(re.sub(r"\W+", "-", part) for part in (Path(self.method).name, run))
 
     @property
-    def designs_file(self) -> Path:
-        return self.folder / "designs.parquet"
+    def scores_file(self) -> str:
+        return "scores-estimated.json" if self.estimate else "scores.json"
 
-    @property
-    def run_file(self) -> Path:
-        return self.folder / "run.json"
+    def jobs(self, given_designs: Any = None) -> tuple[EntryJob, EntryJob]:
+        name, is_given = self.folder.replace("/", "-"), given_designs is not None
+        make = partial(_keep, given_designs) if is_given else _make
+        return (
+            EntryJob(
+                *(name, None, partial(_traced, make, self), [self.settings]),
+                place="caller" if is_given else "cpu",
+                entry=self,
+            ),
+            EntryJob(
+                *(f"{name}-{Path(self.scores_file).stem}", None, partial(_traced, _score, self)),
+                made_from=[self.estimate, RESULT_VERSION],
+                needs=[name],
+                entry=self,
+            ),
+        )
 
-    @property
-    def scores_file(self) -> Path:
-        return self.folder / ("scores-estimated.json" if self.estimate else "scores.json")
-
-    def run(self) -> dict[str, Any] | None:
-        """The settings and times of the run, if it has finished."""
-        return self._record_of_these_designs(self.run_file)
-
-    def scores(self) -> dict[str, Any] | None:
-        return self.run() and self._record_of_these_designs(self.scores_file)
-
-    def forget(self) -> None:
-        if self.folder.exists():
-            shutil.rmtree(self.folder)
-
-    def _record_of_these_designs(self, file: Path) -> dict[str, Any] | None:
-        record = read_record(file) if self.designs_file.is_file() else None
-        is_current = record and record.get("of_designs") == file_fingerprint(self.designs_file)
-        return record if is_current else None
-
-    def write(self, file: Path, content: dict[str, Any]) -> None:
-        write_record(file, content | {"of_designs": file_fingerprint(self.designs_file)})
+    def results(self, runs: Path) -> dict[str, Any]:
+        """The settings, times and scores of a finished run."""
+        files = (runs / self.folder / name for name in (RUN_FILE, self.scores_file))
+        run, scores = (json.loads(file.read_bytes()) for file in files)
+        return run | scores
 
 
-def complete_entry(entry: Entry) -> None:
-    """Makes the designs and scores them, unless that is done. Any failure is a BikeforgeError."""
-    trace = entry.folder / "failure.txt"
-    trace.unlink(missing_ok=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EntryJob(Job):
+    entry: Entry
+
+    def __str__(self) -> str:
+        return str(self.entry)
+
+
+def as_json(content: dict[str, Any]) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION} | content, indent=1) + "\n"
+
+
+def _traced(work: Callable[[Entry, Path, Path], None], entry: Entry, space: Workspace) -> None:
+    """`work` gets the run's lasting folder, and the one that takes its output."""
+    folder = Path(space.store.path(entry.folder))
+    (trace := folder / "failure.txt").unlink(missing_ok=True)
     try:
-        _complete(entry)
+        work(entry, folder, space.output / entry.folder)
     except BikeforgeError:
         raise
     except (Exception, SystemExit) as error:
-        trace.parent.mkdir(parents=True, exist_ok=True)
-        trace.write_text(traceback.format_exc(), encoding="utf-8")
+        write_file(trace, traceback.format_exc())
         raise BikeforgeError(f"{type(error).__name__}: {error} (see {trace})") from None
 
 
-def _complete(entry: Entry) -> None:
-    from threadpoolctl import threadpool_limits
-
+def _make(entry: Entry, folder: Path, output: Path) -> None:
     from ...models.devices import torch_threads
 
-    asked, benchmark = entry.asked, benchmark_of(entry)
-    if not entry.run():
-        find_baseline(entry.method).load()  # first, so that the limit reaches its libraries
-        with torch_threads(entry.threads), threadpool_limits(entry.threads):
-            run = run_baseline(
-                entry.method,
-                cases=None if asked.case is None else [asked.case],
-                budget=asked.budget_s,
-                seed=asked.seed,
-                designs=asked.count,
-                to=entry.designs_file,
-                workspace=entry.folder / "workspace",
-                benchmark=benchmark,
-            )
-        times = {"seconds": run.seconds, "cpu_seconds": run.cpu_seconds}
-        entry.write(entry.run_file, entry.settings | times)
-    if not entry.scores():
-        scores = benchmark.score(entry.designs_file, asked.protocol, estimate=entry.estimate)
-        entry.write(entry.scores_file, scores.to_dict())
+    settings = entry.settings
+    with torch_threads(settings["threads"]):
+        run = run_baseline(
+            entry.method,
+            cases=None if settings["case"] is None else [settings["case"]],
+            budget=settings["budget_s"],
+            seed=settings["seed"],
+            designs=settings["count"],
+            to=output / DESIGNS_FILE,
+            workspace=folder / "workspace",
+            benchmark=_benchmark_of(entry),
+        )
+    times = {"seconds": run.seconds, "cpu_seconds": run.cpu_seconds}
+    write_file(output / RUN_FILE, as_json(settings | times))
 
 
-def benchmark_of(entry: Entry) -> scoring.Benchmark:
-    inputs = fingerprint([entry.made_from["models"], entry.made_from["tables"]])
-    benchmark = _benchmark(entry.sources, entry.models, entry.device, inputs)
-    if not benchmark.evaluator.models.items() <= entry.made_from["models"].items():
+def _keep(designs: Any, entry: Entry, folder: Path, output: Path) -> None:
+    write_table(designs, output / DESIGNS_FILE)
+    write_file(output / RUN_FILE, as_json(entry.settings))
+
+
+def _score(entry: Entry, folder: Path, output: Path) -> None:
+    benchmark = _benchmark_of(entry)
+    scores = benchmark.score(folder / DESIGNS_FILE, entry.protocol, estimate=entry.estimate)
+    write_file(output / entry.scores_file, as_json(scores.to_dict()))
+
+
+def _benchmark_of(entry: Entry) -> scoring.Benchmark:
+    models, tables, device = (entry.settings[name] for name in ("models", "tables", "device"))
+    benchmark = _benchmark(entry.sources, entry.models, device, digest([models, tables]))
+    if not benchmark.evaluator.models.items() <= models.items():
         raise BikeforgeError("The models have changed since the leaderboard started. Run it again.")
     return benchmark
 

@@ -6,7 +6,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FormatStrFormatter, PercentFormatter
 
 from ..catalogue import CATALOGUE, Baseline
-from .standings import SCORE_FORMATS, Row
+from .rows import SCORE_FORMATS, Row
 
 _TITLES = {
     "validity": "Validity: higher is better",
@@ -24,7 +24,7 @@ def standings_figure(rows: list[Row]) -> Figure:
     protocols = list(dict.fromkeys(row["protocol"] for row in rows))
     groups = [[row for row in rows if row["protocol"] == protocol] for protocol in protocols]
     heights_in = [0.26 * len(group) + 0.8 for group in groups]
-    figure = Figure((11, sum(heights_in) + 0.4), layout="constrained")
+    figure = Figure((11, sum(heights_in) + 0.6), layout="constrained")
     grid = figure.subplots(len(groups), 3, sharey="row", squeeze=False, height_ratios=heights_in)
     for protocol, group, panels in zip(protocols, groups, grid, strict=True):
         for name, panel in zip(_TITLES, panels, strict=True):
@@ -33,6 +33,7 @@ def standings_figure(rows: list[Row]) -> Figure:
         panels[0].set_yticks(range(len(group)), [row["method"] for row in group], parse_math=False)
         panels[0].set_ylim(len(group) - 0.4, -0.6)
         panels[0].set_ylabel(protocol.capitalize(), fontweight="bold")
+    figure.suptitle(f"The {rows[0]['rules']} rules", fontsize=10)
     shown = dict.fromkeys(row["class"] for row in rows)
     keys = [Patch(color=_COLOURS[family], label=family) for family in shown]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)

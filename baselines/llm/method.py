@@ -6,15 +6,15 @@ from collections.abc import Generator
 from contextlib import closing
 from multiprocessing import TimeoutError as OutOfTime
 from multiprocessing.pool import ThreadPool
-from pathlib import Path
 
 import numpy as np
 
+from ...pipeline.store.records import Record, Store
 from ...schemas.design_files import Matrix
+from ...schemas.digests import digest
 from ...schemas.encoding import decode
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import ONE_HOT_NAMES
-from ..records import fingerprint, read_record, write_record
 from ..task import Task
 from .endpoint import TOKENS_VARIABLE, Endpoint, Reply
 from .prompts import Prompts
@@ -58,13 +58,13 @@ def llm(task: Task, endpoint: Endpoint | None = None) -> Matrix:
 def _replies(task: Task, endpoint: Endpoint) -> Generator[tuple[range, Reply]]:
     """The replies kept from before, then new ones as they arrive, until the budget is spent."""
     prompts, stop, faults = Prompts(task), threading.Event(), [""]
-    starts = range(0, task.count, DESIGNS_PER_REQUEST)
+    store, starts = Store(task.workspace), range(0, task.count, DESIGNS_PER_REQUEST)
     requests = [range(start, min(start + DESIGNS_PER_REQUEST, task.count)) for start in starts]
 
-    def file(rows: range) -> Path:
+    def name(rows: range) -> str:
         # Named by the whole request, so that no other model, prompt or seed can reuse it.
         asked = [endpoint.url, endpoint.model, task.seed, prompts.messages(rows)]
-        return task.workspace / f"reply-{rows.start:05}-{fingerprint(asked)}.json"
+        return f"reply-{rows.start:05}-{digest(asked)[:16]}"
 
     def fetch(rows: range) -> tuple[range, Reply | None]:
         try:
@@ -74,13 +74,13 @@ def _replies(task: Task, endpoint: Endpoint) -> Generator[tuple[range, Reply]]:
             raise
         # A late reply may find a temporary folder gone.
         if reply and not reply.cut_off and task.workspace.exists():
-            write_record(file(rows), reply._asdict())
+            store.save_record(job := name(rows), Record(job, {}, details={"text": reply.text}))
         return rows, reply
 
-    wanted = []
+    wanted, records = [], store.records()
     for rows in requests:
-        if (kept := read_record(file(rows))) and not kept["cut_off"]:
-            yield rows, Reply(kept["text"])
+        if kept := records.get(name(rows)):
+            yield rows, Reply(kept.details["text"])
         else:
             wanted.append(rows)
 

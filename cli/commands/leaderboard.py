@@ -14,7 +14,7 @@ from ..options import PROTOCOL, device_option, models_option, sources_option
     "--methods",
     metavar="A,B",
     show_default="all but llm",
-    help="Names as for `bikeforge baseline`, your own included.",
+    help="Names as for `bikeforge baseline`, your own included, or files of designs.",
 )
 @click.option("--protocol", type=PROTOCOL, show_default="both")
 @click.option("--budget", default="10m", help="For each conditional run: seconds, or such as 1.5h.")
@@ -22,7 +22,11 @@ from ..options import PROTOCOL, device_option, models_option, sources_option
 @click.option("--cases", default=10, metavar="N", help="Run the first N unconditional cases.")
 @click.option("--seeds", default="0", metavar="A,B", help="Repeat every run with each of these.")
 @click.option("--designs", type=int, show_default="10000, and 1000 a case", help="Ask for fewer.")
-@click.option("--estimate", is_flag=True, help="Sample the hypervolume: quick, but not exact.")
+@click.option(
+    "--estimate/--exact",
+    default=None,
+    help="How to find the hypervolume.  [default: exact where that is quick]",
+)
 @click.option("--redo", metavar="A,B", help="Run these methods again, even if they are finished.")
 @click.option("--workers", type=int, show_default="to fill the cores", help="Runs at a time.")
 @click.option("--threads", default=1, help="For each run.")
@@ -30,7 +34,7 @@ from ..options import PROTOCOL, device_option, models_option, sources_option
 @models_option
 @device_option
 def leaderboard(models: Path | None, **options: Any) -> None:
-    """Run methods under both protocols, score them, and write a table and a plot into OUT."""
+    """Run methods, score them under the corrected rules, and write tables and a plot into OUT."""
     from ...baselines.leaderboard import BoardSettings
     from ...flows.local import run_command
     from ...flows.standings import leaderboard_on_dask
@@ -38,4 +42,4 @@ def leaderboard(models: Path | None, **options: Any) -> None:
 
     settings = BoardSettings(models=str(models) if models else None, **options)
     run_command(leaderboard_on_dask, "leaderboard:leaderboard", settings, Terminal())
-    click.echo(f"Wrote leaderboard.md, .csv, .json and .png in {settings.out}")
+    click.echo(f"Wrote leaderboard.md, .csv, .tex, .json and .png in {settings.out}")

@@ -217,7 +217,7 @@ def test_only_the_same_settings_resume(server, make_task, monkeypatch):
         return len(server.heard)
 
     assert [requests(task), requests(task)] == [2, 0]
-    min(task.workspace.iterdir()).write_text('{"text": "cut sh')
+    min(task.workspace.rglob("reply-*")).write_text('{"text": "cut sh')
     assert requests(task) == 1
     assert requests(replace(task, seed=1)) == 3
     monkeypatch.setenv("BIKEFORGE_LLM_MODEL", "another")

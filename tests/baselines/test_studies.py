@@ -200,7 +200,7 @@ def test_users_files_are_never_replaced(tmp_path):
     assert (out / "notes.txt").read_text() == "mine"
     edited = (out / "constraints.md").read_text(encoding="utf-8") + "My remark."
     (out / "constraints.md").write_text(edited, encoding="utf-8")
-    with pytest.raises(BikeforgeError, match=r"constraints\.md was not written by a study"):
+    with pytest.raises(BikeforgeError, match=r"constraints\.md was not written by bikeforge"):
         run_studies(out, **QUICK)
     assert (out / "constraints.md").read_text(encoding="utf-8") == edited
     shutil.rmtree(out / "runs")
