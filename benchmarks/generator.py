@@ -5,6 +5,7 @@
 SOURCES is "public" or a folder of Bike-Bench's tables. FILE holds another model's designs.
 """
 
+import json
 import time
 from collections import Counter
 from pathlib import Path
@@ -21,9 +22,10 @@ from bikeforge import renderers
 from bikeforge.models.generator import Generator, quality
 from bikeforge.models.generator.coordinates import CHOICES, as_batch
 from bikeforge.models.generator.screening import ACCEPTED, rejection_reasons
-from bikeforge.models.store import SHIPPED_MODELS
+from bikeforge.models.store import SHIPPED_MODELS, SHIPPED_REALISM
 from bikeforge.schemas.design_files import read_designs
 from bikeforge.schemas.encoding import to_one_hot
+from bikeforge.schemas.outputs import write_file
 from bikeforge.schemas.sources import real_designs, source_folder
 from bikeforge.scoring.corrected.similarity import SimilaritySpace
 from bikeforge.scoring.realism import realism
@@ -74,7 +76,10 @@ def listed(counts: Counter[str], total: int) -> str:
 @click.option("--generator", "folder", type=Path, default=SHIPPED_MODELS / "generator")
 @click.option("--baseline", type=Path, help="Another model's designs, to score alongside.")
 @click.option("--sheet", type=Path, help="Draw 100 generated designs, left of 100 real ones.")
-def main(sources: str, folder: Path, baseline: Path | None, sheet: Path | None) -> None:
+@click.option(
+    "--ship", is_flag=True, help="Keep the comparison with a mixture, for datasets' cards."
+)
+def main(sources: str, folder: Path, baseline: Path | None, sheet: Path | None, ship: bool) -> None:
     train, test = (real_designs(source_folder(sources), split) for split in ("train", "test"))
     generator = Generator.load(folder)
     started = time.process_time()
@@ -99,7 +104,10 @@ def main(sources: str, folder: Path, baseline: Path | None, sheet: Path | None) 
     print(f"Sampling: {cpu_ms:.3f} CPU ms a design, in ranges of {TIMED_RANGE:,} (<= 0.25)")
     print(f"Accepted {DESIGNS / candidates:.1%}; rejected: {listed(rejections, candidates)}")
     print(f"Training designs fail first: {listed(real_rejections, len(train))}")
-    for name, scores in realism(generated, train, test).items():
+    compared = realism(generated, train, test)
+    if ship:
+        write_file(SHIPPED_REALISM, json.dumps(compared, indent=1) + "\n")
+    for name, scores in compared.items():
         print(f"2,000 of the {name}: MMD {scores['mmd']:.4f}, told apart {scores['accuracy']:.0%}")
     if sheet:
         save_sheet(generated, train, sheet)

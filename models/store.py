@@ -15,6 +15,7 @@ from ..schemas.outputs import write_file
 
 FORMAT_VERSION = 1
 SHIPPED_MODELS = Path(__file__).parent / "weights"
+SHIPPED_REALISM = SHIPPED_MODELS / "realism.json"  # of the generator, beside a Gaussian mixture
 WEIGHTS_FILE, CONFIG_FILE, CARD_FILE = "weights.safetensors", "config.json", "README.md"
 
 

@@ -59,7 +59,9 @@ def _write_documents(recipe: Recipe, jobs: Sequence[Job], workspace: Workspace) 
         for name, fault in store.damage(record, listing).items():
             raise DamagedError(f"{name} {fault}, so nothing is published. Build again to redo it.")
     snapshot = Snapshot.of_records(store, records.values())
-    manifest = build_manifest(recipe, jobs, records, snapshot) | {"realism": realism_of(snapshot)}
+    manifest = build_manifest(recipe, jobs, records, snapshot) | {
+        "realism": realism_of(recipe, snapshot)
+    }
     card = workspace.details["card"] = fill("card.md.jinja", **manifest)
     stored = (store.read(CARD) or b"").decode("utf-8-sig", "surrogateescape")
     documents = {

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...models.store import CONFIG_FILE
+from ...models.store import CONFIG_FILE, SHIPPED_REALISM
 from ...schemas.dataset import embedding_matrix
 from ...schemas.encoding import to_one_hot
 from ...schemas.parameters import COLOUR_NAMES
 from ...scoring import metrics
 from ..reading.dataset import select
 from ..reading.snapshot import Snapshot
+from ..recipe import Recipe
 from ..store.records import Record
 from . import plots
 from .pictures import SHEET_DESIGNS, data_url, designs_sheet
@@ -48,8 +49,10 @@ def report(manifest: dict[str, Any], snapshot: Snapshot, records: Mapping[str, R
     )
 
 
-def realism_of(snapshot: Snapshot) -> dict[str, dict[str, float]]:
-    """The designs beside a Gaussian mixture, if the dataset has real designs to judge them by."""
+def realism_of(recipe: Recipe, snapshot: Snapshot) -> dict[str, dict[str, float]]:
+    """The designs beside a Gaussian mixture, if that is known or there are real ones to go by."""
+    if not (recipe.sources or recipe.fit_on or recipe.designs_from or recipe.where):
+        return json.loads(SHIPPED_REALISM.read_bytes())
     count = min(SAMPLE_DESIGNS, snapshot.row_starts("designs")[-1])
     if "real_designs" not in snapshot.files or count < LEAST_COMPARED:
         return {}
