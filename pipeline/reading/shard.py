@@ -55,8 +55,8 @@ class Shard:
         schema = pa.schema(map(stored.field, columns), stored.metadata)
         streams = [self.file.iter_batches(size, None, [name], False) for name in columns]
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            while (pieces := list(pool.map(_next_batch, streams)))[0] is not None:
-                yield pa.record_batch([piece[0] for piece in pieces], schema=schema)
+            while (pieces := list(pool.map(_next_column, streams)))[0] is not None:
+                yield pa.record_batch(pieces, schema=schema)
 
     def _expect(self, columns: list[str]) -> None:
         if self._remote:
@@ -74,8 +74,8 @@ class Shard:
         return None if len(columns) == self.file.metadata.num_columns else columns
 
 
-def _next_batch(stream: Iterator[pa.RecordBatch]) -> Any:
-    return next(stream, None)
+def _next_column(stream: Iterator[pa.RecordBatch]) -> pa.Array | None:
+    return next((batch[0] for batch in stream), None)
 
 
 def _taken(table: pa.Table, ascending: NDArray[np.int64]) -> pa.Table:

@@ -17,13 +17,13 @@ _LINE_EVERY_S = 15
 
 class StageProgress(NamedTuple):
     stage: str
-    count: str
+    done: str
     share: float
     rate: str
     time_left: str
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, [f"{self.stage} {self.count}", self.rate, self.time_left]))
+        return ", ".join(filter(None, [f"{self.stage} {self.done}", self.rate, self.time_left]))
 
 
 class Progress:
