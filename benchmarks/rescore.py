@@ -1,11 +1,13 @@
 """Rescores the Bike-Bench authors' designs, and prints the tables of docs/differences.md.
 
-    python benchmarks/rescore.py SOURCES REFERENCE_SCORES [--models FOLDER]
+    python benchmarks/rescore.py SOURCES REFERENCE_SCORES [--models FOLDER] [--standings [FILE...]]
 
-REFERENCE_SCORES holds the authors' `criteria_may.parquet` and their `submissions/`.
+REFERENCE_SCORES holds the authors' `criteria_may.parquet` and their `submissions/`. `--standings`
+rewrites the scorecard's baselines: these, and the rows of each `leaderboard.json` that is named.
 """
 
 import argparse
+import json
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,8 +17,9 @@ import pandas as pd
 
 from bikeforge.schemas.markdown import markdown_table
 from bikeforge.schemas.sources import real_designs
-from bikeforge.scoring import Benchmark, Conditions
+from bikeforge.scoring import Benchmark, Conditions, Scores
 from bikeforge.scoring.corrected.criteria import CRITERION_NAMES, OBJECTIVE_NAMES, OBJECTIVES
+from bikeforge.scoring.corrected.results import STANDINGS_FILE
 
 # Table 1 of the paper: each file's name there, and its validity, optimality and similarity.
 CONDITIONAL = {
@@ -40,6 +43,11 @@ UNCONDITIONAL = {
     "uncond0_EPO": ("EPO", 0.9200, 0.2625, 0.2286),
     "uncond0_NSGA2": ("NSGA-II", 1.0, 0.4293, 0.5051),
 }
+CREDIT = (
+    "Rows marked 'paper' are designs published with Bike-Bench by Regenwetter, Abu Obaideh, "
+    "Chiotti, Lykourentzou and Ahmed (arXiv:2508.00830v1), rescored under the corrected rules."
+)
+STANDING_KEYS = ("validity", "optimality", "similarity")
 THEIR_REFERENCE_POINT = (1, 29.64, 197.3, 807.8, 843.5, 0.0542, 36.19, 12.72, 41.24, 13.53)
 
 
@@ -49,8 +57,8 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
 
 def rescored(
     benchmark: Benchmark, folder: Path, paper: dict[str, tuple], case: int | None
-) -> Iterator[list[str]]:
-    for file, (name, validity, optimality, similarity) in paper.items():
+) -> Iterator[tuple[tuple, Scores]]:
+    for file, published in paper.items():
         designs = pd.read_parquet(folder / f"{file}.parquet")
         if (index := folder / f"{file}_condition_index.csv").exists():
             designs["condition"] = pd.read_csv(index)["condition_index"]
@@ -60,6 +68,11 @@ def rescored(
             f"{file}: {time.process_time() - start:.1f} CPU s, error {ours.optimality_error:.4f}",
             file=sys.stderr,
         )
+        yield published, ours
+
+
+def compared(results: Iterable[tuple[tuple, Scores]]) -> Iterator[list[str]]:
+    for (name, validity, optimality, similarity), ours in results:
         yield [
             name,
             f"{ours.validity:.1%}",
@@ -67,6 +80,23 @@ def rescored(
             f"{ours.optimality:.3f} ({optimality:.3f})",
             f"{ours.similarity:.4f} ({similarity:.4f})",
         ]
+
+
+def write_standings(results: list[tuple[tuple, Scores]], boards: list[Path]) -> None:
+    rows = [
+        {"protocol": it.protocol, "cases": len(it.cases) or None, "method": name, "labels": "paper"}
+        | {key: round(getattr(it, key), 5) for key in STANDING_KEYS}
+        for (name, *_), it in results
+    ]
+    for row in (row for file in boards for row in json.loads(file.read_bytes())["rows"]):
+        if row.get("rules", "corrected") == "corrected":
+            kept = {key: row[key] for key in ("protocol", "cases", "method")}
+            kept["labels"] = f"{row['budget_s']:g} s" if row.get("budget_s") else ""
+            rows.append(kept | {key: round(row[key], 5) for key in STANDING_KEYS})
+    scores = results[0][1]
+    about = {"format_version": 1, "models": scores.models, "targets": scores.targets}
+    content = about | {"credit": CREDIT, "rows": rows}
+    STANDINGS_FILE.write_text(json.dumps(content, indent=1) + "\n", "utf-8")
 
 
 def agreement(benchmark: Benchmark, file: Path) -> Iterator[list[str]]:
@@ -94,13 +124,18 @@ def main() -> None:
     parser.add_argument("sources", type=Path)
     parser.add_argument("reference_scores", type=Path)
     parser.add_argument("--models", type=Path)
+    parser.add_argument("--standings", type=Path, nargs="*")
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.sources, arguments.models)
     folder = arguments.reference_scores / "submissions"
 
     header = ["Method", "Validity", "Meets constraints", "Optimality", "Similarity"]
-    print_table("Conditional", header, rescored(benchmark, folder, CONDITIONAL, None))
-    print_table("Unconditional", header, rescored(benchmark, folder, UNCONDITIONAL, 0))
+    conditional = list(rescored(benchmark, folder, CONDITIONAL, None))
+    unconditional = list(rescored(benchmark, folder, UNCONDITIONAL, 0))
+    if arguments.standings is not None:
+        write_standings(conditional + unconditional, arguments.standings)
+    print_table("Conditional", header, compared(conditional))
+    print_table("Unconditional", header, compared(unconditional))
     print_table(
         "Criteria",
         ["Criterion", "Median", "Rank correlation", "On metal frames", "Same verdict"],

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+RULES = click.Choice(["corrected", "leaderboard"], case_sensitive=False)
 
 sources_option = click.option(
     "--sources",
@@ -32,7 +33,7 @@ template_option = click.option(
 device_option = click.option("--device", default="cpu", help="cpu, cuda, cuda:N or auto.")
 rules_option = click.option(
     "--rules",
-    type=click.Choice(["corrected", "leaderboard"], case_sensitive=False),
+    type=RULES,
     show_default="leaderboard for designs with its 64 or 83 columns, or else corrected",
     help="The first paper's rules with their faults mended, or the public leaderboard's.",
 )

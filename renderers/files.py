@@ -18,6 +18,8 @@ from .svg.drawing import DEFAULT_SIZE, check_size, xml_to_svg
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from ..schemas.design_columns import Matrix
+
 PICTURE_FORMATS = ("png", "svg")
 
 
@@ -58,11 +60,14 @@ def convert_files(
     *,
     template: str | Path | None = None,
     sources: str | Path = "public",
+    rules: str = "corrected",
+    mixed: bool = False,
     report: Report | None = None,
 ) -> Report:
     """Convert `.bcad` files and tables to one table, or to a `.bcad` file for each design.
 
     Those are laid over `template`, or else the public template, which is taken from `sources`.
+    Under the leaderboard's `rules` a table has just its 83 columns, or if `mixed` its 64.
     """
     from ..schemas.tables.writing import WRITTEN_SUFFIXES
 
@@ -70,8 +75,10 @@ def convert_files(
     table_formats = tuple(suffix.lstrip(".") for suffix in WRITTEN_SUFFIXES)
     if _format_of(to, ("bcad", *table_formats)) in table_formats:
         check_output(to, [*inputs, template])
-        _write_table(inputs, to, report)
+        _write_table(inputs, to, report, rules, mixed)
         return report
+    if rules != "corrected":
+        raise BikeforgeError(f"Designs for the {rules} rules are a table, such as {to.stem}.csv.")
     template = Path(template) if template else _public_template(sources)
     read_template(template)  # so that a bad one fails once, not for every design
 
@@ -154,35 +161,43 @@ def _named(items: Iterable[Item], suffix: str) -> Iterator[tuple[Item, str]]:
         yield item, f"{stem}.{suffix}"
 
 
-def _write_table(inputs: list[Path], to: Path, report: Report) -> None:
+def _write_table(inputs: list[Path], to: Path, report: Report, rules: str, mixed: bool) -> None:
     import pandas as pd
     import pyarrow as pa
 
-    from ..schemas.design_files import other_columns
-    from ..schemas.encoding import from_one_hot, to_one_hot
+    from ..schemas.design_columns import condition_labels
+    from ..schemas.design_files import CORRECTED, converted, other_columns
+    from ..schemas.encoding import decode, from_one_hot
+    from ..schemas.revised.tables import revised_table, submission_table
     from ..schemas.tables.writing import write_chunks
 
-    def rows(designs: pa.Table, others: pa.Table) -> pa.Table | pd.DataFrame:
-        report.written += len(designs)
-        if to.suffix.lower() == ".npy":
-            return pd.DataFrame(to_one_hot(designs))
+    is_ours, is_array = rules == CORRECTED.rules, to.suffix.lower() == ".npy"
+
+    def rows(others: pa.Table, matrix: Matrix) -> pa.Table | pd.DataFrame:
+        is_first, report.written = not report.written, report.written + len(matrix)
+        if is_array or not (is_ours or mixed):
+            report.note(to, "columns left out", others.column_names if is_first else [])
+            labels = condition_labels(others)
+            return pd.DataFrame(decode(matrix)) if is_ours else submission_table(matrix, labels)
+        designs = from_one_hot(matrix) if is_ours else pa.table(revised_table(matrix, mixed=True))
         fields = [*others.schema, *designs.schema]
         return pa.table([*others.columns, *designs.columns], schema=pa.schema(fields))
 
     if len(inputs) == 1 and not is_document(inputs[0]):
-        chunks = ((from_one_hot(m), other_columns(it)) for it, m in design_chunks(inputs[0]))
+        chunks = ((other_columns(it), m) for it, m in design_chunks(inputs[0], report, rules))
     else:
-        chunks = _chunks_by_file(inputs, report)
+        chunks = converted(_chunks_by_file(inputs, report), rules, to, report.remark)
     if first := [*islice(chunks, 1)]:
         write_chunks((rows(*chunk) for chunk in chain(first, chunks)), to)
 
 
-def _chunks_by_file(inputs: list[Path], report: Report) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """The designs of each good file, with a column that names it, and any tables' ids."""
+def _chunks_by_file(inputs: list[Path], report: Report) -> Iterator[tuple[pa.Table, Matrix]]:
+    """A column that names each good file and any tables' ids, with its designs."""
+    import numpy as np
     import pyarrow as pa
 
-    from ..schemas.design_files import column_key, other_columns
-    from ..schemas.encoding import DESIGN_SCHEMA, from_one_hot
+    from ..schemas.design_columns import column_key
+    from ..schemas.design_files import design_matrix, other_columns
 
     def id_names(others: pa.Table) -> list[str]:
         return [name for name in others.column_names if column_key(name) == "id"][:1]
@@ -191,18 +206,18 @@ def _chunks_by_file(inputs: list[Path], report: Report) -> Iterator[tuple[pa.Tab
     for path in inputs:
         with Report().attempt(path):
             if not has_ids and not is_document(path):
-                has_ids = bool(id_names(other_columns(next(design_chunks(path))[0])))
+                has_ids = bool(id_names(other_columns(next(design_chunks(path, rules=None))[0])))
     for path in inputs:
         with report.attempt(path):
             if is_document(path):
-                design = read_design(path, read_document(path), report)
-                designs = pa.Table.from_pylist([design], DESIGN_SCHEMA)
+                designs = design_matrix(read_design(path, read_document(path), report))
                 others = pa.table({"id": [path.stem]})
             else:
-                pieces = [(from_one_hot(m), other_columns(it)) for it, m in design_chunks(path)]
-                designs, others = map(pa.concat_tables, zip(*pieces, strict=True))
+                pieces, matrices = zip(*design_chunks(path, report, None), strict=True)
+                others = pa.concat_tables(map(other_columns, pieces))
+                designs = np.concatenate(matrices)
             names = id_names(others)
             report.note(path, "columns left out", others.drop_columns(names).column_names)
             labels = {"file": [str(path)] * len(designs)}
             ids = (others[names[0]] if names else pa.nulls(len(designs))).cast(pa.string())
-            yield designs, pa.table(labels | {"id": ids} if has_ids else labels)
+            yield pa.table(labels | {"id": ids} if has_ids else labels), designs

@@ -33,8 +33,11 @@ class Report:
 
     def note(self, source: object, heading: str, items: list[str]) -> None:
         if items:
-            self.notes.append(f"{source}: {heading}: {', '.join(items)}")
-            self.say(f"Note: {self.notes[-1]}")
+            self.remark(f"{source}: {heading}: {', '.join(items)}")
+
+    def remark(self, text: str) -> None:
+        self.notes.append(text)
+        self.say(f"Note: {text}")
 
     def summary(self, to: Path) -> str:
         failed = f"; {len(self.failures):,} failed" if self.failures else ""
@@ -76,19 +79,25 @@ def read_design(source: object, xml: bytes, report: Report) -> dict[str, Any]:
     return design
 
 
-def design_chunks(path: str | Path, report: Report | None = None) -> Iterator[Piece]:
+def design_chunks(
+    path: str | Path, report: Report | None = None, rules: str | None = "corrected"
+) -> Iterator[Piece]:
     """Like `read_design_chunks`, and also of a `.bcad` file or a folder of them.
 
-    The `id` of such a design is its file's stem. Without a `report`, notes on it are logged.
+    The `id` of such a design is its file's stem. Without a `report`, notes are logged.
     """
-    import pandas as pd
-
-    from ..schemas.design_files import design_matrix, read_design_chunks
+    from ..schemas.design_files import converted, read_design_chunks
 
     files, report = expand([path]), report or Report(log.warning)
-    if not files[0].exists() or not is_document(files[0]):
-        yield from read_design_chunks(path)
-        return
+    if files[0].exists() and is_document(files[0]):
+        return converted(_document_chunks(files, report), rules, path, report.remark)
+    return read_design_chunks(path, rules, report.remark)
+
+
+def _document_chunks(files: list[Path], report: Report) -> Iterator[Piece]:
+    import pandas as pd
+
+    from ..schemas.design_files import design_matrix
 
     def design(file: Path) -> dict[str, Any]:
         try:
@@ -109,10 +118,10 @@ def read_items(paths: list[Path], report: Report) -> Iterator[Item]:
             if is_document(path):
                 yield Item(str(path), path.stem, read_document(path))
             else:
-                yield from _rows(path)
+                yield from _rows(path, report)
 
 
-def _rows(path: Path) -> Iterator[Item]:
+def _rows(path: Path, report: Report) -> Iterator[Item]:
     """A row is named for its `id` if it has one, or else for its place from 1."""
     import pandas as pd
 
@@ -120,7 +129,7 @@ def _rows(path: Path) -> Iterator[Item]:
     from ..schemas.encoding import from_one_hot
 
     row, stem = 0, path.absolute().stem.removesuffix(".csv")
-    for piece, matrix in read_design_chunks(path):
+    for piece, matrix in read_design_chunks(path, note=report.remark):
         ids = design_ids(piece)
         for design, design_id in zip(from_one_hot(matrix).to_pylist(), ids, strict=True):
             row += 1

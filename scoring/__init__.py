@@ -1,4 +1,4 @@
-"""The 25 criteria, the Bike-Bench protocol and the design metrics."""
+"""Bike-Bench's criteria and scores under both sets of rules, and the design metrics."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,10 +7,11 @@ if TYPE_CHECKING:
     from ..geometry.rider import Rider
     from . import metrics
     from .conditions import Conditions
-    from .corrected.benchmark import Benchmark, score, store_reference_point
-    from .corrected.evaluation import Evaluation
+    from .corrected.benchmark import Benchmark, store_reference_point
     from .corrected.evaluator import Evaluator, design_criteria
-    from .results import Scores
+    from .corrected.results import Scores
+    from .evaluation import Evaluation
+    from .rules import score
 
 __all__ = [
     "Benchmark",
@@ -27,12 +28,13 @@ __all__ = [
 
 # Imported on first use, so that the metrics and the criteria's names load without torch.
 _MODULES = {
-    **dict.fromkeys(("Benchmark", "score", "store_reference_point"), ".corrected.benchmark"),
+    **dict.fromkeys(("Benchmark", "store_reference_point"), ".corrected.benchmark"),
     **dict.fromkeys(("Evaluator", "design_criteria"), ".corrected.evaluator"),
     "Conditions": ".conditions",
-    "Evaluation": ".corrected.evaluation",
+    "Evaluation": ".evaluation",
     "Rider": "..geometry.rider",
-    "Scores": ".results",
+    "Scores": ".corrected.results",
+    "score": ".rules",
 }
 
 

@@ -1,21 +1,24 @@
 """Evaluates a file of designs piece by piece, and reads a table of conditions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..renderers.inputs import design_chunks
-from ..schemas.design_files import column_key, design_ids
+from ..schemas.design_columns import CONDITION_COLUMN, Matrix, column_key, condition_labels
+from ..schemas.design_files import design_ids, parameters_of
 from ..schemas.errors import BikeforgeError
 from ..schemas.parameters import NAMES
+from ..schemas.revised import LEADERBOARD
+from ..schemas.revised.tables import CONDITION_COUNT, DESIGNS_PER_CONDITION, SUBMISSION_ROWS
 from ..schemas.tables.reading import read_table
 from .conditions import RIDER_COLUMNS, Conditions
-from .corrected.evaluator import Evaluator
-from .corrected.protocol import CONDITION_COLUMN, condition_labels
+from .evaluation import Evaluation
 
 _OTHER_KEYS = ("usecase", "prompt", "image", "embedding")
 _LIMB = r"(upper|lower)leg|armlen|torso|neckandhead"
@@ -27,20 +30,25 @@ _UNITS = {"cm": "centimetres", "m": "metres", "in": "inches"}
 
 def evaluate_file(
     path: Path,
-    evaluator: Evaluator,
+    evaluator_for: Callable[[str], Callable[[Matrix, Conditions], Evaluation]],
     conditions: Conditions,
     labels: Any = None,
     *,
+    rules: str | None = None,
     default_rider: bool = False,
 ) -> Iterator[pd.DataFrame]:
-    """Each design's `id`, its 25 criteria and `valid`, in bounded memory.
+    """Each design's `id`, its criteria and `valid`, in bounded memory. By default its columns
+    decide the `rules`.
 
     Row i meets condition i, unless there is one for all. If the conditions have `labels` and the
-    file has a `condition` column, that column picks among them.
+    file has a `condition` column, that column picks among them. A whole submission to the
+    leaderboard meets 100 conditions in blocks.
     """
-    start = 0
-    in_order = False
-    for table, one_hot in design_chunks(path):
+    start, in_order, evaluator = 0, False, None
+    for table, one_hot in design_chunks(path, rules=rules):
+        parameters = parameters_of(one_hot)
+        evaluator = evaluator or evaluator_for(parameters.rules)
+        is_submission = parameters is LEADERBOARD and (start, len(table)) == (0, SUBMISSION_ROWS)
         if default_rider and (limbs := [it for it in table if re.search(_LIMB, column_key(it))]):
             raise BikeforgeError(
                 f"{path} has a rider's column, {limbs[0]!r}. Give the file as --conditions too, "
@@ -49,6 +57,8 @@ def evaluate_file(
         stop, wanted = start + len(table), condition_labels(table)
         if labels is not None and wanted is not None:
             chosen = conditions[_positions(wanted, pd.Index(labels), start)]
+        elif is_submission and wanted is None and len(conditions) == CONDITION_COUNT:
+            chosen = conditions[np.arange(stop) // DESIGNS_PER_CONDITION]
         elif in_order := len(conditions) > 1:
             if stop > len(conditions):
                 raise BikeforgeError(f"There are {len(conditions):,} conditions, and more designs.")

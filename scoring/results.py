@@ -1,102 +1,114 @@
-"""What `score` returns, and its forms for people and programs."""
+"""What `score` returns under either set of rules, and its forms for people and programs."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
+
+import pandas as pd
 
 from .scored_designs import ScoredDesigns
 
 RESULT_VERSION = 2
 
 
-@dataclass(frozen=True)
-class Scores:
-    """A submission's scores. Under the unconditional protocol each is the mean over the cases."""
+class Figure(NamedTuple):
+    title: str
+    style: str  # for `format`
+    better: str = ""  # "higher" or "lower"
+
+    def shown(self, value: float | None) -> str:
+        return "-" if value is None else format(value, self.style)
+
+
+class Standings(NamedTuple):
+    """Others' results. Each row has a `method`, and figures under the names that scores have."""
+
+    rows: list[dict[str, Any]]
+    ranked_by: str
+    credit: str
+    caveat: str = ""  # why a submission cannot be ranked among them
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseScores(ABC):
+    FIGURES: ClassVar[dict[str, Figure]]
+    ALSO_TABULATED: ClassVar[tuple[str, ...]] = ()
 
     rules: str
-    validity: float
-    optimality: float
-    similarity: float
-    validity_interval: tuple[float, float]
-    similarity_interval: tuple[float, float]
-    optimality_estimated: bool
-    optimality_error: float  # the standard error of an estimate
-    meets_constraints: float
-    buildable: float
-    valid_and_buildable: float  # equals `validity`, since a valid design is buildable
-    distinct: float
-    copies_of_training: float
-    copies_of_test: float
-    outside_training_data: float
-    outside_by_model: dict[str, float]
-    violation_rates: dict[str, float]
-    added_check_rates: dict[str, float]
-    protocol: str
     designs: int
-    complete: bool  # whether it has all the designs that the protocol asks for
-    cases: list[dict[str, float]]
-    reference_point: dict[str, float]
-    models: dict[str, str]
-    targets: str
+    complete: bool  # whether it has all the designs that the rules ask for
+    validity: float
+    violation_rates: dict[str, float]
     rows: ScoredDesigns = field(repr=False, compare=False)
 
+    @abstractmethod
+    def remarks(self) -> list[str]:
+        """Sentences for the summary."""
+
+    @abstractmethod
+    def notes(self) -> dict[str, str]:
+        """What to say beside some of the `FIGURES`."""
+
+    @abstractmethod
+    def standings(self) -> Standings: ...
+
+    def shares(self) -> dict[str, dict[str, float]]:
+        """Lists of faults, by title."""
+        return {"Violated": self.rows.violation_rates}
+
     def to_dict(self) -> dict[str, Any]:
-        """Everything but `rows`, ready for JSON."""
-        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "rows"}
+        """Everything but the tables, ready for JSON."""
+        values = {it.name: getattr(self, it.name) for it in fields(self) if it.repr}
         return values | {"format_version": RESULT_VERSION}
 
+    def to_pandas(self, name: str = "Designs") -> pd.DataFrame:
+        """One row, of the main figures."""
+        keys = ("rules", "designs", *self.FIGURES, *self.ALSO_TABULATED)
+        row = pd.DataFrame([{"method": name} | {key: getattr(self, key) for key in keys}])
+        return row.astype(dict.fromkeys(self.FIGURES, float))
+
     def to_html(self, title: str = "Designs") -> str:
-        """A self-contained scorecard with plots and the best designs drawn."""
+        """A self-contained scorecard with standings, plots and the best designs drawn."""
         from .scorecard import scorecard  # matplotlib is slow to import
 
-        return scorecard(self, self.rows, title)
+        return scorecard(self, self.rows, title, self.ranking(title))
 
     @property
     def summary(self) -> str:
-        cases = f", {len(self.cases)} of 10 cases" if self.cases else ""
-        designs = f"{self.designs:,} design{'s' * (self.designs != 1)}"
-        lines = [f"{designs}, {self.rules} rules, {self.protocol} protocol{cases}."]
-        if not self.complete:
-            lines.append("The protocol takes 10,000, so this is a partial score.")
-        if self.copies_of_test:
-            lines.append(
-                f"{self.copies_of_test:.2%} are copies of test designs, which flatters similarity."
-            )
-        return " ".join(lines)
+        size = f"{self.designs:,} design{'s' * (self.designs != 1)}, {self.rules} rules."
+        gaps = [] if self.complete else ["The protocol takes 10,000, so this is a partial score."]
+        return " ".join([size, *gaps, *self.remarks()])
 
     @property
     def headline(self) -> list[tuple[str, str, str]]:
-        """The name, the value and a note for each figure, the three scores first."""
-        validity = "95% interval {:.2%} to {:.2%}".format(*self.validity_interval)
-        similarity = "95% interval {:.4f} to {:.4f}".format(*self.similarity_interval)
-        estimated = f"estimated, with a standard error of {self.optimality_error:.5f}"
-        method = estimated if self.optimality_estimated else "exact"
-        copies = (
-            f"copies of training designs {self.copies_of_training:.2%}, "
-            f"of test designs {self.copies_of_test:.2%}"
-        )
-        outside = ", ".join(f"{name} {share:.1%}" for name, share in self.outside_by_model.items())
-        return [
-            ("Validity", f"{self.validity:.2%}", f"higher is better; {validity}"),
-            ("Optimality", f"{self.optimality:.4f}", f"higher is better; {method}"),
-            ("Similarity", f"{self.similarity:.4f}", f"lower is better; {similarity}"),
-            ("Meets constraints", f"{self.meets_constraints:.2%}", "the paper's 15 alone"),
-            ("Buildable", f"{self.buildable:.2%}", "passes the geometric checks"),
-            ("Distinct", f"{self.distinct:.2%}", copies),
-            ("Outside training data", f"{self.outside_training_data:.2%}", outside),
-        ]
+        """The name, the value and a note for each figure."""
+        notes, lines = self.notes(), []
+        for key, figure in self.FIGURES.items():
+            note = filter(None, [figure.better and f"{figure.better} is better", notes.get(key)])
+            lines.append((figure.title, figure.shown(getattr(self, key)), "; ".join(note)))
+        return lines
+
+    def ranking(self, name: str) -> dict[str, Any] | None:
+        """These scores among the `standings`, best first, as the scorecard's table."""
+        others, key, credit, caveat = self.standings()
+        if not others:
+            return None
+        own = self.to_dict() | {"method": name}
+        figures = {it: self.FIGURES[it] for it in self.FIGURES if all(it in row for row in others)}
+        ranked = sorted([*others, own], key=lambda row: -row[key])
+        place = f"Number {ranked.index(own) + 1} of {len(ranked)}"
+        return {
+            "verdict": caveat or f"{place} by {figures[key].title.lower()}.",
+            "credit": credit,
+            "figures": figures,
+            "rows": [own, *(it for it in ranked if it is not own)] if caveat else ranked,
+            "own": own,
+        }
 
     def __str__(self) -> str:
-        rates = sorted(self.rows.violation_rates.items(), key=lambda item: -item[1])
-        return "\n".join(
-            [
-                self.summary,
-                "",
-                *(f"{name:<28}{value:>8}  {note}" for name, value, note in self.headline),
-                "",
-                f"{'Check':<28}{'Violated':>8}",
-                *(f"{name:<28}{rate:>8.2%}" for name, rate in rates if rate),
-                "",
-                "Models",
-                *(f"{name:<11}{digest}" for name, digest in self.models.items()),
-            ]
-        )
+        lines = [self.summary, ""]
+        lines += [f"{name:<22}{value:>8}  {note}" for name, value, note in self.headline]
+        for title, by_name in self.shares().items():
+            if ranked := sorted(filter(by_name.get, by_name), key=lambda name: -by_name[name]):
+                lines += ["", title, *(f"{by_name[name]:>8.2%}  {name}" for name in ranked)]
+        return "\n".join(lines)

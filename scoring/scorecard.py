@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..renderers import design_to_xml, xml_to_svg
 from ..schemas.errors import BikeforgeError
+from .corrected.criteria import OBJECTIVE_NAMES  # both rules have them in this order
 from .scored_designs import ScoredDesigns
 
 BEST_DESIGNS, PLOTTED_CHECKS = 6, 15
@@ -20,16 +21,17 @@ PLOTTED_POINTS = 2_000
 BLUE, ORANGE, GREY = "#2166ac", "#d9730d", "#b4bac2"
 
 
-def scorecard(scores: object, rows: ScoredDesigns, title: str) -> str:
-    """The template reads the `summary`, `headline`, `cases` and `models` of `scores`."""
+def scorecard(scores: object, rows: ScoredDesigns, title: str, ranking: object) -> str:
+    """The template reads `summary`, `headline`, and any `cases`, `unsound` and `models`."""
     template = Path(__file__).with_name("scorecard.html.jinja").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True, trim_blocks=True).render(
         title=title,
         scores=scores,
+        ranking=ranking,
         rates=_commonest(rows),
         best=_best_designs(rows),
         violations=_picture(_violation_plot(rows)),
-        similarity=_picture(_similarity_plot(rows)),
+        similarity=rows.points is not None and _picture(_similarity_plot(rows)),
         objectives=_picture(_objective_plot(rows)),
     )
 
@@ -46,7 +48,8 @@ def _best_designs(rows: ScoredDesigns) -> list[dict[str, Any]]:
         except BikeforgeError:
             continue
         broken = list(compress(rows.violation_rates, rows.violations[row]))
-        values = dict(zip(rows.reference_point, rows.objectives[row], strict=True))
+        values: dict[str, Any] = dict(zip(OBJECTIVE_NAMES, rows.objectives[row], strict=True))
+        values["flaws"] = [name for name, flags in rows.flaws.items() if flags[row]]
         picture = _data_uri(svg.encode(), "svg+xml")
         entry = {"row": row + 1, "picture": picture, "volume": volumes[row], "broken": broken}
         best.setdefault(svg, entry | values)
@@ -71,7 +74,7 @@ def _violation_plot(rows: ScoredDesigns) -> Figure:
 
 
 def _similarity_plot(rows: ScoredDesigns) -> Figure:
-    test, points = rows.test_points, rows.points
+    test, points = np.asarray(rows.test_points), np.asarray(rows.points)
     components = np.linalg.svd(test, full_matrices=False)[2][:2].T
     shown = np.random.default_rng(0).permutation(points)[:PLOTTED_POINTS]
     figure = Figure((5.5, 3.8), layout="constrained")

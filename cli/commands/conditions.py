@@ -1,15 +1,17 @@
 """`bikeforge conditions`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
-from ..options import NEW_FILE, PROTOCOL, models_option, sources_option
+from ..options import NEW_FILE, PROTOCOL, RULES, models_option, sources_option
 
 
 @click.command()
 @click.option("--to", type=NEW_FILE, required=True, help="The table to write.")
-@click.option("--protocol", type=PROTOCOL, default="conditional")
+@click.option("--rules", type=RULES, default="corrected")
+@click.option("--protocol", type=PROTOCOL, show_default="conditional")
 @click.option(
     "--training",
     type=click.IntRange(1, 1_000_000),
@@ -20,23 +22,32 @@ from ..options import NEW_FILE, PROTOCOL, models_option, sources_option
 @sources_option
 @models_option
 def conditions(
-    to: Path, protocol: str, training: int | None, seed: int, sources: str, models: Path | None
+    to: Path,
+    rules: str,
+    protocol: str | None,
+    training: int | None,
+    seed: int,
+    sources: str,
+    models: Path | None,
 ) -> None:
     """Export the riders, use cases and target embeddings that `score` tests designs against."""
     from ...schemas.sources.files import SHA256, TABLES_SUBFOLDER
+    from ...schemas.sources.revised import SUBFOLDER
     from ...schemas.tables.writing import check_table_output
 
-    check_table_output(
-        to, [Path(sources, at, it) for at in ("", TABLES_SUBFOLDER) for it in SHA256]
-    )
+    tables = [Path(sources, at, it) for at in ("", TABLES_SUBFOLDER) for it in SHA256]
+    check_table_output(to, [*tables, *Path(sources, SUBFOLDER).glob("*")], exact=True)
 
-    from ...scoring import Benchmark
+    from ...scoring import Benchmark, leaderboard
+    from ...scoring.submission import only_corrected
 
-    benchmark = Benchmark(sources, models)
-    chosen = (
-        benchmark.training_conditions(training, seed)
-        if training
-        else benchmark.conditions(protocol)
-    )
+    if rules == "corrected":
+        benchmark = Benchmark(sources, models)
+        tested = partial(benchmark.conditions, protocol or "conditional")
+    else:
+        only_corrected(protocol=protocol, models=models)
+        benchmark = leaderboard.Benchmark(sources)
+        tested = benchmark.conditions
+    chosen = benchmark.training_conditions(training, seed) if training else tested()
     chosen.save(to)
-    click.echo(f"Wrote {len(chosen):,} conditions to {to}", err=True)
+    click.echo(f"Wrote {len(chosen):,} conditions of the {rules} rules to {to}", err=True)

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import click
 
-from ..options import EXISTING_FILE, NEW_FILE, device_option, models_option, parse_rider
+from ..options import (
+    EXISTING_FILE,
+    NEW_FILE,
+    device_option,
+    models_option,
+    parse_rider,
+    rules_option,
+    sources_option,
+)
 
 
 @click.command()
@@ -21,6 +29,8 @@ from ..options import EXISTING_FILE, NEW_FILE, device_option, models_option, par
 @click.option("--prompt", help="The look to aim for, in words.", show_default="the average bike")
 @click.option("--image", type=EXISTING_FILE, help="The look to aim for, as a picture.")
 @click.option("--conditions", type=EXISTING_FILE, help="A table with a condition for each design.")
+@rules_option
+@sources_option
 @models_option
 @device_option
 def evaluate(
@@ -31,6 +41,8 @@ def evaluate(
     prompt: str | None,
     image: Path | None,
     conditions: Path | None,
+    rules: str | None,
+    sources: str,
     models: Path | None,
     device: str,
 ) -> None:
@@ -41,13 +53,27 @@ def evaluate(
         check_table_output(to, [file, conditions, image])
     options = {"rider": parse_rider(rider), "use_case": use_case, "prompt": prompt, "image": image}
 
-    from ...scoring import Conditions, Evaluator
+    from ...scoring import Conditions, Evaluator, leaderboard
     from ...scoring.files import evaluate_file, read_conditions
+    from ...scoring.submission import only_corrected
+
+    def evaluator_for(rules: str) -> Evaluator | leaderboard.Evaluator:
+        click.echo(f"Evaluating under the {rules} rules.", err=True)
+        if rules == "corrected":
+            return Evaluator(models, device)
+        only_corrected(models=models)
+        return leaderboard.Evaluator(sources, device)
 
     given, labels = read_conditions(conditions) if conditions else ({}, None)
     given |= {name: value for name, value in options.items() if value is not None}
-    chosen, evaluator = Conditions(**given), Evaluator(models, device)
-    chunks = evaluate_file(file, evaluator, chosen, labels, default_rider="rider" not in given)
+    chunks = evaluate_file(
+        file,
+        evaluator_for,
+        Conditions(**given),
+        labels,
+        rules=rules,
+        default_rider="rider" not in given,
+    )
     if to:
         write_chunks(chunks, to)
         click.echo(f"Wrote {to}", err=True)

@@ -8,7 +8,7 @@ import click
 
 from ...schemas.manifest import is_dataset
 from ...schemas.outputs import check_output
-from ..options import NEW_FILE, models_option, sources_option
+from ..options import NEW_FILE, models_option, sources_option, table_option
 
 SPACE_TABLES = {"parameter": "designs", "performance": "criteria", "clip": "embeddings"}
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -67,10 +67,16 @@ def _numbers_option(flag: str, text: str) -> Any:
 @click.option("--seed", type=click.IntRange(0), default=0)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--plot", type=NEW_FILE, help="Also draw the results, as .png, .svg or .pdf.")
+@table_option
 @sources_option
 @models_option
 def metrics(
-    files: tuple[str, ...], as_json: bool, plot: Path | None, sources: str, **options: Any
+    files: tuple[str, ...],
+    as_json: bool,
+    plot: Path | None,
+    to: Path | None,
+    sources: str,
+    **options: Any,
 ) -> None:
     """Report the design metrics of each FILE that apply, and say why the others do not.
 
@@ -79,10 +85,14 @@ def metrics(
     """
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise click.BadParameter(f"use one of {', '.join(PLOT_SUFFIXES)}.", param_hint="--plot")
+
+    from ...schemas.tables.writing import check_table_output, write_table
+
+    inputs = [*files, *(options[it] for it in ("data", "holdout", "invalid", "front"))]
     if plot:
-        check_output(
-            plot, [*files, *(options[it] for it in ("data", "holdout", "invalid", "front"))]
-        )
+        check_output(plot, inputs)
+    if to:
+        check_table_output(to, inputs)
 
     from ...scoring.metrics import compare
 
@@ -97,6 +107,9 @@ def metrics(
     comparison = compare(sets, **options)
     shown = comparison if len(files) > 1 else comparison[names[0]]
     click.echo(json.dumps(shown.to_dict(), indent=1) if as_json else str(comparison))
+    if to:
+        write_table(comparison.to_table(), to)
+        click.echo(f"Wrote {to}", err=True)
     if plot:
         comparison.plot(plot)
         click.echo(f"Wrote {plot}", err=True)
@@ -118,6 +131,8 @@ def _open(location: str, sources: str, options: dict[str, Any]) -> Any:
     tables = [SPACE_TABLES[options["space"]]]
     if {*options["objectives"], *options["constraints"]} & set(CRITERION_NAMES):
         tables.append("criteria")
+    if options["models"] not in (None, Path(location, "models")):  # stored criteria are its own
+        tables = list(dict.fromkeys("designs" if it == "criteria" else it for it in tables))
     dataset = load(location, tables)
     recipe = Recipe.stored_in(dataset.snapshot.store)
     if recipe and recipe.clip_model:

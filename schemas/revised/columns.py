@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import parameters
+from ..design_columns import ParameterSet
 
 RENAMED = {"Head tube diameter": "htd", "Seat tube diameter": "std"}
 DROPPED_FLAGS = (
@@ -37,10 +38,10 @@ CATEGORIES = (
 )
 MIXED_COLUMNS = tuple(parameter.name for parameter in NUMERIC + CATEGORIES)
 COLUMNS = (*_numeric_names(), *(name for p in CATEGORIES for name in p.one_hot_names))
+LEADERBOARD = ParameterSet("leaderboard", NUMERIC + CATEGORIES, COLUMNS, checks_flags=False)
 
 GROUPS = {p.name: [COLUMNS.index(name) for name in p.one_hot_names] for p in CATEGORIES}
-FLAGS = [index for index, parameter in enumerate(NUMERIC) if parameter.kind == "boolean"]
-COUNTS = [index for index, parameter in enumerate(NUMERIC) if parameter.kind == "integer"]
+FLAGS, COUNTS = LEADERBOARD.indices("boolean"), LEADERBOARD.indices("integer")
 
 
 def decode_revised(matrix: NDArray[np.float64]) -> NDArray[np.float64]:

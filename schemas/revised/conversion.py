@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from ..design_files import Matrix
+from ..design_columns import Matrix
 from ..encoding import decode
 from ..parameters import ONE_HOT_NAMES
 from .columns import COLUMNS, DROPPED_FLAGS, GROUPS, RENAMED, decode_revised
@@ -48,5 +48,5 @@ def _stacked(columns: dict[str, Matrix], names: tuple[str, ...]) -> Matrix:
 
 
 def _counted(losses: dict[str, NDArray[np.bool_]], rounded: NDArray[np.bool_]) -> Counter[str]:
-    losses = losses | {"Fractional flags, counts and categories are rounded": rounded.any(1)}
+    losses = losses | {"fractional flags, counts or categories are rounded": rounded.any(1)}
     return +Counter({loss: int(rows.sum()) for loss, rows in losses.items()})

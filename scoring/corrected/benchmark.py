@@ -15,12 +15,11 @@ from ...geometry.rider import USE_CASES
 from ...schemas.design_files import Matrix
 from ...schemas.digests import digest
 from ...schemas.encoding import decode, from_one_hot, named_columns, to_one_hot
-from ...schemas.manifest import is_dataset
 from ...schemas.outputs import write_file
 from ...schemas.sources import real_designs, riders, source_folder
 from ..conditions import Conditions
-from ..results import Scores
 from ..scored_designs import ScoredDesigns
+from ..submission import Submission, read_submission
 from .copies import is_copy, is_first
 from .criteria import (
     ADDED_CHECK_NAMES,
@@ -34,8 +33,8 @@ from .criteria import (
 from .evaluator import Evaluator
 from .optimality import optimality
 from .protocol import CONDITION_COUNT, condition_count
+from .results import Scores
 from .similarity import SimilaritySpace
-from .submission import Submission, read_submission
 from .targets import fixed_targets
 
 REFERENCE_FILE = "reference_point.json"
@@ -96,10 +95,12 @@ class Benchmark:
         partial: bool = False,
         estimate: bool | None = None,
     ) -> Scores:
-        """Score a design file, table, array or tensor. See `score`."""
-        return self._scores(read_submission(designs, protocol, case, partial), estimate)
+        """Score a design file, table, array or tensor. See `scoring.score`."""
+        return self.score_submission(
+            read_submission(designs, RULES, protocol, case, partial), estimate
+        )
 
-    def _scores(self, submission: Submission, estimate: bool | None) -> Scores:
+    def score_submission(self, submission: Submission, estimate: bool | None) -> Scores:
         one_hot, protocol, numbers = submission.one_hot, submission.protocol, submission.conditions
         conditions = self._test_conditions(numbers)
         evaluation = self.evaluator(one_hot, conditions)
@@ -210,31 +211,6 @@ class Benchmark:
             "targets": self._targets_digest(),
             "models": self.evaluator.models,
         }
-
-
-def score(
-    designs: Any,
-    protocol: str | None = None,
-    *,
-    case: int | None = None,
-    partial: bool = False,
-    estimate: bool | None = None,
-    sources: Path | str | None = None,
-    models: Path | str | None = None,
-    device: str = "cpu",
-) -> Scores:
-    """Validity, optimality and similarity of a design file, table, array or tensor.
-
-    Row i meets condition i under the "conditional" protocol, which is the default, and case
-    i // 1000 under the "unconditional" one. A `condition` column overrides that order, and `case`
-    gives all rows one unconditional case. `partial` accepts fewer than 10,000 rows. The
-    hypervolume is exact where that is quick, unless `estimate` is true or false. A dataset is
-    judged by its own models, unless `models` names others.
-    """
-    submission = read_submission(designs, protocol, case, partial)  # before any slow download
-    if not models and isinstance(designs, str | Path) and is_dataset(Path(designs)):
-        models = own if (own := Path(designs, "models")).is_dir() else None
-    return Benchmark(sources, models, device)._scores(submission, estimate)
 
 
 def store_reference_point(models_folder: Path | str, sources_folder: Path | str) -> Path:

@@ -30,6 +30,7 @@ from ...schemas.encoding import decode, named_columns, to_one_hot
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import NAMES, NUMERIC_NAMES, ONE_HOT_NAMES
 from ..conditions import Conditions
+from ..evaluation import Evaluation
 from .criteria import (
     ADDED_CHECK_NAMES,
     CONSTRAINT_NAMES,
@@ -37,7 +38,6 @@ from .criteria import (
     DESIGN_CRITERIA_SCHEMA,
     OBJECTIVE_NAMES,
 )
-from .evaluation import Evaluation
 
 DESIGN_MODELS = ("structure", "validity", "usability")
 CPU_BATCH_ROWS = 2_048  # bounds the memory of the networks' layers
@@ -81,7 +81,7 @@ class Evaluator:
         values = torch.cat(pieces)
         if torch.is_tensor(designs):
             values = values.to(designs if designs.is_floating_point() else designs.device)
-        return Evaluation(values[:, : len(CRITERION_NAMES)], values[:, len(OBJECTIVE_NAMES) :])
+        return Evaluation(values, CRITERION_NAMES, OBJECTIVE_NAMES, ADDED_CHECK_NAMES)
 
     def outside(self, designs: Any, conditions: Conditions | None = None) -> pd.DataFrame:
         """For each design and surrogate, whether the design lies outside its training data."""

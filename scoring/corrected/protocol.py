@@ -1,4 +1,4 @@
-"""Bike-Bench's two protocols: which condition each submitted design must meet."""
+"""Bike-Bench's protocols: which condition each submitted design must meet."""
 
 from typing import Any
 
@@ -6,17 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...schemas.design_files import column_key
+from ...schemas.design_columns import CONDITION_COLUMN
 from ...schemas.errors import BikeforgeError
+from ...schemas.revised.tables import CONDITION_COUNT as LEADERBOARD_COUNT
 
 PROTOCOLS = ("conditional", "unconditional")
 CONDITION_COUNT = 10_000
 CASE_COUNT, DESIGNS_PER_CASE = 10, 1_000
-CONDITION_COLUMN = "condition"
 
 _RULES = {
     "conditional": "one design for each of 10,000 conditions, in order",
     "unconditional": "1,000 designs for each of 10 cases, one case after another",
+    "leaderboard": "100 designs for each of 100 conditions, one condition after another",
 }
 
 
@@ -26,24 +27,16 @@ def condition_count(protocol: str) -> int:
     return CONDITION_COUNT if protocol == "conditional" else CASE_COUNT
 
 
-def condition_labels(table: Any) -> NDArray[Any] | None:
-    """The `condition` column of a DataFrame or Arrow table, if it has one."""
-    names = getattr(table, "column_names", getattr(table, "columns", ()))
-    found = (np.asarray(table[name]) for name in names if column_key(name) == CONDITION_COLUMN)
-    return next(found, None)
-
-
 def assign_conditions(
     rows: int, protocol: str, labels: Any = None, partial: bool = False
 ) -> NDArray[np.int64]:
     """The number of each row's test condition: its label if it has one, or else by position."""
-    count = condition_count(protocol)
+    count = LEADERBOARD_COUNT if protocol == "leaderboard" else condition_count(protocol)
     if rows > CONDITION_COUNT or (rows < CONDITION_COUNT and labels is None and not partial):
         advice = (
             f"To score them anyway, add a {CONDITION_COLUMN!r} column that says which condition "
-            "each was made for, or use --partial to take the conditions in order. For one "
-            "unconditional case, use --case."
-        )
+            "each was made for, or use --partial to take the conditions in order."
+        ) + " For one unconditional case, use --case." * (protocol in PROTOCOLS)
         raise BikeforgeError(
             f"The {protocol} protocol takes {_RULES[protocol]}, and there are "
             + (f"{rows:,} designs. {advice}" if rows < CONDITION_COUNT else "more. Keep 10,000.")

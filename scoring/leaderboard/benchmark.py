@@ -12,20 +12,23 @@ from ...geometry.rider import USE_CASES
 from ...models.clip import DEFAULT_CLIP, load_clip
 from ...schemas.design_files import Matrix
 from ...schemas.digests import file_digest
+from ...schemas.encoding import from_one_hot
 from ...schemas.errors import BikeforgeError
-from ...schemas.revised import read_revised, revised_matrix
-from ...schemas.revised.tables import CONDITION_COUNT, condition_numbers
+from ...schemas.revised import from_revised, read_revised
+from ...schemas.revised.tables import CONDITION_COUNT, SUBMISSION_ROWS
 from ...schemas.sources import riders, source_folder
 from ...schemas.sources.revised import DESIGN_TABLES, revised_file
-from ...schemas.tables.reading import read_table
 from ..conditions import Conditions
 from ..metrics import hypervolume
-from .criteria import CONSTRAINT_NAMES, OBJECTIVE_NAMES, REFERENCE_POINT
+from ..scored_designs import ScoredDesigns
+from ..submission import Submission, read_submission
+from .criteria import CONSTRAINT_NAMES, OBJECTIVE_NAMES, REFERENCE_POINT, RULES
 from .distances import DistanceScores
 from .evaluator import Evaluator
-from .results import FIGURES, VIOLATION_RATE, Scores
+from .results import FIGURES, Scores
 from .soundness import flaws
 
+VIOLATION_RATE = "Individual Constraint Violation Rate ↓: "
 _REFERENCE = np.array(list(REFERENCE_POINT.values()))
 
 
@@ -67,9 +70,10 @@ class Benchmark:
 
     def score(self, designs: Any, *, partial: bool = False) -> Scores:
         """Score a file, table, array or tensor. `partial` accepts fewer than 10,000 designs."""
-        designs = read_table(designs) if isinstance(designs, str | Path) else designs
-        matrix = revised_matrix(designs)
-        numbers = condition_numbers(designs, len(matrix), partial)
+        return self.score_submission(read_submission(designs, RULES, None, None, partial))
+
+    def score_submission(self, submission: Submission) -> Scores:
+        matrix, numbers = submission.one_hot, submission.conditions
         conditions, evaluator = self.conditions()[numbers], Evaluator(self.sources, self._device)
         evaluation = evaluator(matrix, conditions)
         objectives = evaluation.objectives.cpu().double().numpy()
@@ -91,8 +95,12 @@ class Benchmark:
         )
         means: dict[str, Any] = {str(name): float(c.mean()) for name, c in by_condition.items()}
         figures: dict[str, Any] = {name: means.pop(name, None) for name in FIGURES}
+        rates = {name: means[VIOLATION_RATE + name] for name in CONSTRAINT_NAMES}
         return Scores(
             **figures,
+            rules=RULES,
+            complete=len(matrix) == SUBMISSION_ROWS,
+            violation_rates=rates,
             unsound={str(n): float(c.groupby(numbers).mean().mean()) for n, c in unsound.items()},
             sub_scores=means,
             designs=len(matrix),
@@ -101,6 +109,18 @@ class Benchmark:
             by_condition=by_condition.reindex(columns=list(FIGURES)),
             by_design=evaluation.to_pandas().assign(sound=sound, condition=numbers),
             matrix=matrix,
+            rows=ScoredDesigns(
+                designs=from_one_hot(from_revised(matrix)[0]),
+                conditions=numbers,
+                objectives=objectives,
+                violations=~(constraints <= 0),
+                points=distances.points(matrix) if distances else None,
+                test_points=distances.test_points if distances else None,
+                reference_point=REFERENCE_POINT,
+                units=dict.fromkeys(OBJECTIVE_NAMES, ""),  # their names hold them
+                violation_rates=rates,
+                flaws={str(name): flags.to_numpy() for name, flags in unsound.items()},
+            ),
         )
 
     @cached_property

@@ -13,16 +13,19 @@ class DistanceScores:
 
     def __init__(self, test: Matrix) -> None:
         self._mean, self._deviation = test.mean(0), np.where(np.ptp(test, 0) > 0, test.std(0), 1)
-        self._test = (test - self._mean) / self._deviation
-        self._bandwidth = median_bandwidth(self._test)
+        self.test_points = self.points(test)
+        self._bandwidth = median_bandwidth(self.test_points)
+
+    def points(self, matrix: Matrix) -> Matrix:
+        return (matrix - self._mean) / self._deviation
 
     def __call__(self, matrix: Matrix) -> dict[str, float]:
-        points = (matrix - self._mean) / self._deviation
+        points = self.points(matrix)
         # `mmd` needs two rows, and a repeat does not change it.
         at_least_two = points if len(points) > 1 else points.repeat(2, 0)
         return {
-            "similarity": mmd(at_least_two, self._test, bandwidth=self._bandwidth),
-            "novelty": float(nearest_datapoint(points, self._test).mean()),
+            "similarity": mmd(at_least_two, self.test_points, bandwidth=self._bandwidth),
+            "novelty": float(nearest_datapoint(points, self.test_points).mean()),
             "diversity": _diversity(np.unique(points, axis=0)),
         }
 

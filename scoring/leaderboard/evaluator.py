@@ -1,11 +1,9 @@
 """Computes the leaderboard's 50 criteria of a batch of designs, with gradients."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 
@@ -14,14 +12,16 @@ from ...geometry.frame import solve_frame
 from ...models.clip import DEFAULT_CLIP
 from ...models.devices import choose_device
 from ...models.published import AestheticsNetwork, PublishedNetwork
+from ...schemas.design_files import design_matrix
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import BY_NAME
-from ...schemas.revised import COLUMNS, revised_matrix
+from ...schemas.revised import COLUMNS
 from ...schemas.revised.columns import FLAGS, GROUPS, NUMERIC, RENAMED
 from ...schemas.sources.columns import FRAME_PARAMETERS
 from ..conditions import Conditions
+from ..evaluation import Evaluation
 from .constraints import WALLS, design_constraints
-from .criteria import CRITERION_NAMES, FRAME_OBJECTIVES, REFERENCE_POINT, VISIBLE_NAMES
+from .criteria import CRITERION_NAMES, FRAME_OBJECTIVES, OBJECTIVE_NAMES, RULES, VISIBLE_NAMES
 from .posture import Body, Posture
 
 CPU_BATCH_ROWS = 5_120  # bounds the memory of the formulas
@@ -35,37 +35,6 @@ _INPUTS = {
 }
 _GROUP_NUMBERS = np.array([n for n, group in enumerate(GROUPS.values()) for _ in group])
 _SAME_GROUP = np.equal.outer(_GROUP_NUMBERS, _GROUP_NUMBERS).astype(np.float32)
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """A tensor with a row per design and a column for each of `names`. Index it by name."""
-
-    values: Tensor
-    names: tuple[str, ...] = CRITERION_NAMES
-
-    def __getitem__(self, name: str) -> Tensor:
-        if name not in self.names:
-            raise KeyError(f"{name!r} is not one of {', '.join(self.names)}")
-        return self.values[:, self.names.index(name)]
-
-    @property
-    def objectives(self) -> Tensor:
-        return self.values[:, [i for i, name in enumerate(self.names) if name in REFERENCE_POINT]]
-
-    @property
-    def constraints(self) -> Tensor:
-        return self.values[:, [i for i, n in enumerate(self.names) if n not in REFERENCE_POINT]]
-
-    @property
-    def valid(self) -> Tensor:
-        """Whether each design meets all the constraints that are shown."""
-        return (self.constraints <= 0).all(1)
-
-    def to_pandas(self) -> pd.DataFrame:
-        """The criteria, and `valid`."""
-        table = pd.DataFrame(self.values.numpy(force=True), columns=pd.Index(self.names))
-        return table.assign(valid=self.valid.numpy(force=True))
 
 
 class Evaluator:
@@ -96,7 +65,7 @@ class Evaluator:
     def __call__(self, designs: Any, conditions: Conditions | None = None) -> Evaluation:
         """The criteria, in the dtype of a floating-point tensor and otherwise in float32."""
         given = torch.is_tensor(designs) and designs.is_floating_point()
-        matrix = revised_matrix(designs.double().numpy(force=True) if given else designs)
+        matrix = design_matrix(designs.double().numpy(force=True) if given else designs, 0, RULES)
         conditions = conditions or self._default_conditions
         if not len(matrix) or len(conditions) not in (1, len(matrix)):
             raise BikeforgeError(
@@ -117,7 +86,9 @@ class Evaluator:
             batches.append(_stacked([criteria[name] for name in self.names]))
         values = torch.cat(batches)
         self.evaluations += len(matrix)
-        return Evaluation(values.to(designs.dtype) if given else values, self.names)
+        return Evaluation(
+            values.to(designs.dtype) if given else values, self.names, OBJECTIVE_NAMES
+        )
 
     def _criteria(
         self, rows: Tensor, riders_mm: Array, use_cases: Array, targets: Tensor
@@ -155,7 +126,7 @@ class Evaluator:
         return criteria | {name: v.numpy() if in_numpy else v for name, v in learned.items()}
 
     def _targets(self, conditions: Conditions) -> Tensor:
-        given = conditions.targets(DEFAULT_CLIP)
+        given = conditions.targets(DEFAULT_CLIP, str(self.device))
         if given is None:
             return self._aesthetics.average_look()
         if given.shape[1] != 512:

@@ -10,9 +10,10 @@ from ...schemas.design_files import Matrix
 from ...schemas.revised import COLUMNS, decode_revised
 from ...schemas.revised.columns import RENAMED
 from ..conditions import Conditions
+from ..evaluation import Evaluation
 from .constraints import NEVER_NEGATIVE, SEAT_POST_MM, SEAT_TUBE_WALL
 from .criteria import FRAME_OBJECTIVES
-from .evaluator import Evaluation, Evaluator
+from .evaluator import Evaluator
 from .posture import Body, Posture
 
 ROUNDING_MM = 1e-4  # a 28.6 mm tube with a 0.7 mm wall takes a 27.2 mm post, in float32 too

@@ -9,13 +9,13 @@ import pytest
 import torch
 
 from bikeforge.geometry.frame import saddle_point, solve_frame
+from bikeforge.schemas.design_files import design_matrix
 from bikeforge.schemas.encoding import decode, from_one_hot, named_columns
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.revised import (
     COLUMNS,
     decode_revised,
     from_revised,
-    is_revised,
     read_revised,
     revised_matrix,
     revised_table,
@@ -38,7 +38,7 @@ def test_the_columns_are_the_published_ones(reference):
 def test_files_are_read_by_name_in_any_order_and_case(tmp_path, mixed, suffix):
     table = revised_table(DESIGNS, mixed).iloc[:, ::-1].rename(columns=str.lower).assign(note="x")
     write_table(table, tmp_path / f"designs{suffix}")
-    assert table.shape[1] == 1 + (64 if mixed else 83) and is_revised(table)
+    assert table.shape[1] == 1 + (64 if mixed else 83)
     np.testing.assert_allclose(read_revised(tmp_path / f"designs{suffix}"), DESIGNS, rtol=1e-14)
 
 
@@ -53,9 +53,10 @@ def test_every_form_gives_the_same_matrix():
         indexed[name] = pd.factorize(mixed[name], sort=True)[0]
     forms = (worded, pa.table(mixed), mixed.to_numpy(), indexed.to_numpy(float))
     for form in (*forms, torch.tensor(DESIGNS, requires_grad=True)):
-        assert is_revised(form) and (revised_matrix(form) == DESIGNS).all()
+        assert (design_matrix(form, rules=None) == DESIGNS).all()
     assert (revised_matrix(revised_table(BLENDED)) == BLENDED).all()
-    assert not is_revised(OURS) and not is_revised(from_one_hot(OURS).to_pandas().assign(std=1))
+    ours = from_one_hot(OURS).to_pandas().assign(std=1)
+    assert (design_matrix(ours, rules=None) == OURS).all()
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_every_form_gives_the_same_matrix():
         ({"Stack": [1, 1, np.inf]}, "Row 3 .* holds inf"),
         ({"htd": "45 mm"}, "holds '45 mm'"),
         ({"MATERIAL": "CARBON"}, "one of ALUMINIUM, STEEL, TITANIUM"),
-        ({"stack": 1}, "'Stack', and these 65 columns have 2"),
+        ({"stack": 1}, "'Stack' is there more than once"),
         ({"MATERIAL OHCLASS: ALUMINIUM": 1}, "both by name and one-hot"),
     ],
 )
@@ -81,7 +82,7 @@ def test_converting_to_ours_and_back_loses_only_what_it_names():
     assert changed.columns[changed.any()].tolist() == ["Down tube type"] and not no_losses
     assert losses == {
         "'Down tube type' is dropped": changed["Down tube type"].sum(),
-        "Fractional flags, counts and categories are rounded": 30,
+        "fractional flags, counts or categories are rounded": 30,
     }
 
 
@@ -107,5 +108,5 @@ def test_a_submission_has_a_header_no_index_and_its_rows_in_order(tmp_path):
     write_submission(table.assign(Stack=table.condition), tmp_path / "entry.parquet")
     written = pd.read_parquet(tmp_path / "entry.parquet")
     assert tuple(written) == COLUMNS and (written.Stack == np.arange(10_000) // 100).all()
-    with pytest.raises(BikeforgeError, match="at most 100 times"):
+    with pytest.raises(BikeforgeError, match="exactly 100 times"):
         write_submission(table.assign(condition=0), tmp_path / "entry.csv")

@@ -112,12 +112,12 @@ def test_a_bad_one_hot_cell_is_named(designs, column, value):
         (lambda table: table.assign(MATERIAL_STEEL=1), "both by name and one-hot"),
         (lambda table: pd.DataFrame({"a b": [1]}), "No column is a design parameter"),
         (lambda table: np.zeros((2, 89)), "have 89"),
-        (lambda table: np.zeros((2, 83)), "later 64-parameter format"),
+        (lambda table: np.zeros((2, 83)), "convert --rules corrected"),
         (
             lambda table: table.rename(
                 columns={"Head tube diameter": "htd", "Seat tube diameter": "std"}
             ),
-            "later 64-parameter format",
+            "Missing column: 'Down tube type'",
         ),
     ],
 )

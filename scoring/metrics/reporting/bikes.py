@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from ....models.store import SHIPPED_MODELS
 from ....renderers import design_to_xml, xml_to_svg
-from ....schemas.design_files import column_key, design_matrix
+from ....schemas.design_files import column_key, converted, design_matrix
 from ....schemas.encoding import from_one_hot, to_one_hot
 from ....schemas.errors import BikeforgeError
 from ....schemas.parameters import BY_NAME, NAMES, ONE_HOT_NAMES
 from ....schemas.units import check_units
-from ...corrected.criteria import CONSTRAINT_NAMES, DESIGN_CRITERIA_SCHEMA, OBJECTIVE_NAMES
+from ...corrected.criteria import CONSTRAINT_NAMES, DESIGN_CRITERIA_SCHEMA, OBJECTIVE_NAMES, RULES
 from .problem import Problem
 from .reading import find_column, vector_columns
 
@@ -58,7 +58,8 @@ def in_space(
     if not criteria and (embedded or problem.space == "performance"):
         return frame
     try:
-        matrix = design_matrix(frame, rows_before)
+        given = design_matrix(frame, rows_before, None)
+        ((_, matrix),) = converted([(frame, given)], RULES, name)
         if is_file and not rows_before:
             check_units(matrix)
     except BikeforgeError as error:

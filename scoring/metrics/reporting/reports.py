@@ -18,7 +18,7 @@ from .bikes import bike_problem, holds_bikes, in_space
 from .measuring import CURVE_SCORES, Measurement
 from .problem import NEEDS, Problem, Table
 from .reading import Layout, Rows, find_column, frames, matching, numbers
-from .results import CONDITIONAL, Report, Reports
+from .results import CONDITIONAL, Report, Reports, declaration
 from .survey import Survey
 
 SAMPLE_ROWS = 10_000
@@ -35,6 +35,14 @@ class Comparison(Reports):
     def to_pandas(self) -> pd.DataFrame:
         """A row for each metric; the columns are (model, value | low | high | better | note)."""
         return pd.concat({model: report.to_pandas() for model, report in self.items()}, axis=1)
+
+    def to_table(self) -> pd.DataFrame:
+        """`to_pandas` with plain columns, for a paper. `note` says what is not exact."""
+        table = self.to_pandas().drop(columns="better", level=1).replace("", None)
+        table = table.dropna(axis=1, how="all")
+        table.columns = [f"{model} {part}".removesuffix(" value") for model, part in table.columns]
+        table.insert(0, "better", [declaration(name).better for name in table.index])
+        return table.reset_index()
 
     def plot(self, path: Path | str | None = None) -> Any:
         """A matplotlib figure of every interval and the precision-recall curves, saved if asked."""
