@@ -32,7 +32,7 @@ def score(
     `estimate` is true or false. A dataset is judged by its own models, unless `models` names
     others.
     """
-    submission = read_submission(designs, rules, protocol, case, partial)  # before any download
+    submission = read_submission(designs, protocol, case, partial, rules)  # before any download
     if submission.protocol == "leaderboard":
         only_corrected(estimate=estimate or None, models=models)
         return leaderboard.Benchmark(sources, device).score_submission(submission)

@@ -29,7 +29,7 @@ class Submission:
 
 
 def read_submission(
-    designs: Any, rules: str | None, protocol: str | None, case: int | None, partial: bool
+    designs: Any, protocol: str | None, case: int | None, partial: bool, rules: str | None = None
 ) -> Submission:
     """Of a dataset, the first designs are taken: as many as the protocol or the case has."""
     if case is not None and protocol == "conditional":

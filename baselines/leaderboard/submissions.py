@@ -22,7 +22,7 @@ def submitted_runs(
     name: str, protocol: str | None, cases: int, takes_fewer: bool
 ) -> dict[int | None, pd.DataFrame]:
     """The designs of each of the first `cases`, or under None those of a conditional file."""
-    from ...scoring.corrected.submission import read_submission  # loads torch
+    from ...scoring.submission import read_submission  # loads torch
 
     read = partial(read_submission, Path(name).expanduser(), case=None, partial=takes_fewer)
     try:

@@ -97,7 +97,7 @@ class Benchmark:
     ) -> Scores:
         """Score a design file, table, array or tensor. See `scoring.score`."""
         return self.score_submission(
-            read_submission(designs, RULES, protocol, case, partial), estimate
+            read_submission(designs, protocol, case, partial, RULES), estimate
         )
 
     def score_submission(self, submission: Submission, estimate: bool | None) -> Scores:

@@ -70,7 +70,7 @@ class Benchmark:
 
     def score(self, designs: Any, *, partial: bool = False) -> Scores:
         """Score a file, table, array or tensor. `partial` accepts fewer than 10,000 designs."""
-        return self.score_submission(read_submission(designs, RULES, None, None, partial))
+        return self.score_submission(read_submission(designs, None, None, partial, RULES))
 
     def score_submission(self, submission: Submission) -> Scores:
         matrix, numbers = submission.one_hot, submission.conditions
