@@ -7,7 +7,7 @@ from torch import Tensor
 from ...schemas.encoding import from_one_hot, to_one_hot
 from ...scoring import Conditions
 from ..learning import dpp_loss
-from ..quality import AggregateQuality
+from ..quality import AggregateQuality, criteria_of
 from ..task import Task
 from .spaces import ConditionSpace, DesignSpace
 
@@ -40,7 +40,7 @@ class Problem:
         """
         with torch.enable_grad():
             samples = samples.detach().requires_grad_()
-            criteria = self._evaluator(self._space.decode(samples), conditions).values
+            criteria = criteria_of(self._evaluator(self._space.decode(samples), conditions))
             loss = dpp_loss(samples, -self._quality(criteria).log(), bandwidth=BANDWIDTH)
             (slopes,) = torch.autograd.grad(loss * len(samples), samples)
         return slopes.nan_to_num(0, 0, 0).renorm(2, 0, STEEPEST)

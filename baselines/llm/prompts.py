@@ -81,8 +81,9 @@ def _manual() -> str:
     )
     return f"""\
 You design bicycles to a brief, which gives a rider's body, a kind of riding and a look. A design
-counts only if it meets every constraint. Good designs also score low on the objectives, differ
-from each other, and resemble real bikes.
+counts only if it meets every constraint, can be built, and has plausible sizes: its tubes meet and
+clear the wheels, and its walls are neither foil nor solid. Good designs also score low on the
+objectives, differ from each other, and resemble real bikes.
 
 A design is these {len(PARAMETERS)} parameters:
 {parameters}

@@ -8,7 +8,7 @@ from ...schemas.design_files import Matrix
 from ...schemas.encoding import to_one_hot
 from ...schemas.errors import BikeforgeError
 from ...scoring import Conditions
-from ..quality import AggregateQuality
+from ..quality import AggregateQuality, criteria_of
 from ..task import Task
 from .matching import hand_out
 from .pacing import paced
@@ -27,7 +27,7 @@ def nsga2(task: Task, most_generations: int = 5_000) -> Matrix:
     scales = AggregateQuality.for_task(task).weights
 
     def criteria(one_hot: Matrix) -> Matrix:
-        return (task.evaluator(one_hot, condition).values / scales).numpy(force=True)
+        return (criteria_of(task.evaluator(one_hot, condition)) / scales).numpy(force=True)
 
     search = mixed_nsga2(genes, criteria, POPULATION, task.seed)
     search.next()  # the random first generation, so that there is always a population

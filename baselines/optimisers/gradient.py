@@ -10,7 +10,7 @@ from torch import Tensor
 from ...schemas.design_files import Matrix
 from ...schemas.encoding import to_one_hot
 from ...scoring.corrected.criteria import OBJECTIVE_NAMES
-from ..quality import AggregateQuality
+from ..quality import AggregateQuality, criteria_of
 from ..task import Task
 from .exact_pareto import exact_pareto_weights
 from .matching import hand_out
@@ -73,7 +73,7 @@ def _descend(
     weights = preferences
     for step, progress in enumerate(paced(task, most_steps, SEARCH_SHARE)):
         designs = low.lerp(high, positions)
-        scaled = task.evaluator(designs, conditions).values.cpu() / scales
+        scaled = criteria_of(task.evaluator(designs, conditions)).cpu() / scales
         objectives = scaled[:, :objective_count]
         violation = scaled[:, objective_count:].relu().sum(1)
         with torch.no_grad():

@@ -9,7 +9,7 @@ import torch
 from bikeforge.baselines import generative
 from bikeforge.baselines.generative.spaces import ConditionSpace, DesignSpace
 from bikeforge.baselines.generative.tabular import _one_process
-from bikeforge.baselines.quality import AggregateQuality, penalty
+from bikeforge.baselines.quality import AggregateQuality, criteria_of, penalty
 from bikeforge.schemas.design_files import design_matrix
 from bikeforge.schemas.encoding import to_one_hot
 from bikeforge.schemas.parameters import ONE_HOT_NAMES
@@ -127,7 +127,7 @@ def test_augmented_models_beat_their_data_within_the_budget(name, metered_task, 
 
     quality = AggregateQuality.for_task(task)
     made, real = (evaluator(d, task.conditions) for d in (designs, task.training_designs[:40]))
-    assert quality(made.values).median() < 0.9 * quality(real.values).median()
+    assert quality(criteria_of(made)).median() < 0.9 * quality(criteria_of(real)).median()
 
 
 def test_guidance_fits_each_design_to_its_own_rider(metered_task):

@@ -111,7 +111,7 @@ def test_mending_changes_only_the_frames_that_need_it(small_task, bikes, evaluat
 def test_optimisers_reach_valid_designs_within_the_training_ranges(search, small_task, bikes):
     task = small_task(count=12, conditional=False)
     designs = search(task)
-    assert task.evaluator(designs).meets_constraints.double().mean() > 0.8
+    assert task.evaluator(designs).valid.double().mean() > 0.8
     sizes = slice(0, ONE_HOT_NAMES.index("Seatpost LENGTH") + 1)
     assert (designs >= bikes.min(0) - 1e-9)[:, sizes].all()
     assert (designs <= bikes.max(0) + 1e-9)[:, sizes].all()
