@@ -97,21 +97,30 @@ def test_rows_are_means_of_what_score_gives(board, sources):
     assert Path("out/leaderboard.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_only_what_changed_is_done_again(board, no_plot, sources, tmp_path):
+def test_a_run_is_named_by_all_that_decides_its_designs(sources, tmp_path):
+    def folders(**settings):
+        usual = dict(out=str(tmp_path), methods="dataset", cases=1, sources=str(sources))
+        return {it.folder for it in Board(BoardSettings(**usual | settings), print).entries}
+
+    def new(**settings):
+        return len(folders(**settings) - folders())
+
+    assert new(workers=3) == new(budget=600) == 0
+    assert new(case_budget=5) == new(cases=2) == 1
+    assert new(seeds="0,1") == new(threads=2) == new(designs=7) == 2
+
+    models, tables = (shutil.copytree(f, tmp_path / f.name) for f in (SHIPPED_MODELS, sources))
+    assert new(models=str(models), sources=str(tables)) == 0
+    for file in (models / "generator/config.json", tables / "aero_X_train.csv"):
+        file.write_text(file.read_text() + "\n")
+    assert new(models=str(models)) == new(sources=str(tables)) == 2
+
+
+def test_only_what_is_missing_is_done_again(board, no_plot):
     def done(**settings):
         return sum(line.startswith("[") for line in board(**settings))
 
-    assert (done(), done(workers=3), done(budget=600)) == (2, 0, 0)
-    assert done(case_budget=5) == done(cases=2) == 1
-    assert done(seeds="0,1") == done(threads=2) == done(designs=7) == 2
-
-    models, tables = (shutil.copytree(f, tmp_path / f.name) for f in (SHIPPED_MODELS, sources))
-    assert done(models=str(models), sources=str(tables)) == 0
-    for file in (models / "generator/config.json", tables / "aero_X_train.csv"):
-        file.write_text(file.read_text() + "\n")
-    assert done(models=str(models)) == done(sources=str(tables)) == 2
-
-    assert done() == 0
+    assert (done(), done()) == (2, 0)
     designs = Path("out", rows()[0]["runs"][0], "designs.parquet")
     made_at = designs.stat().st_mtime_ns
     assert done(estimate=True) == 2 and designs.stat().st_mtime_ns == made_at

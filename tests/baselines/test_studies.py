@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -31,6 +32,11 @@ QUICK = dict(only="constraints", seeds=1, steps=3)
 def small_data(monkeypatch):
     monkeypatch.setattr(plane, "DATA_ROWS", 400)
     monkeypatch.setattr("bikeforge.baselines.studies.training.DESIGNS", 200)
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    monkeypatch.setattr(running, "picture", lambda *_: SimpleNamespace(savefig=Path.touch))
 
 
 def as_frames(designs):
@@ -170,7 +176,7 @@ def test_every_study_gives_every_figure(tmp_path, made_up_sources, monkeypatch):
     assert results["constraints"].scores[0]["constraint_satisfaction", "Unseen data"] == 1
 
 
-def test_an_interrupted_study_resumes_to_the_same_tables(tmp_path, monkeypatch):
+def test_an_interrupted_study_resumes_to_the_same_tables(tmp_path, monkeypatch, no_pictures):
     trained = []
 
     def stop_at_third(problem, model, steps, seed):
@@ -192,7 +198,7 @@ def test_an_interrupted_study_resumes_to_the_same_tables(tmp_path, monkeypatch):
     assert trained[6:] == [("VAE", 0), ("GAN", 0)]
 
 
-def test_users_files_are_never_replaced(tmp_path):
+def test_users_files_are_never_replaced(tmp_path, no_pictures):
     out = tmp_path / "out"
     out.mkdir()
     (out / "notes.txt").write_text("mine")
@@ -225,7 +231,7 @@ def test_bad_input_is_refused_before_any_work(tmp_path, options, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_command_prints_its_tables_and_needs_no_sources_in_the_plane(tmp_path):
+def test_the_command_prints_its_tables_and_needs_no_sources_in_the_plane(tmp_path, no_pictures):
     options = ["--only", " Constraints,", "--seeds", "1", "--steps", "3", "--sources", "nowhere"]
     result = CliRunner().invoke(main, ["study", str(tmp_path), *options])
     assert result.exit_code == 0, result.output
