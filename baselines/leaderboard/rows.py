@@ -39,6 +39,6 @@ def summed_up(entries: list[Entry], out: Path) -> Row:
         "seconds": fmean(run["seconds"] for run in runs) if timed else None,
         "longest_seconds": max(run["seconds"] for run in runs) if timed else None,
         "cpu_seconds": fmean(run["cpu_seconds"] for run in runs) if timed else None,
-        **{name: first.get(name) for name in ("budget_s", "threads", "device")},
+        **{name: first.get(name) for name in ("budget_s", "threads", "device", "targets")},
         "runs": [f"{RUNS}/{entry.folder}" for entry in entries],
     }

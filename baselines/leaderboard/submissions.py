@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import ONE_HOT_NAMES
-from ...scoring.corrected.protocol import CONDITION_COLUMN
+from ...scoring.corrected.protocol import CONDITION_COLUMN, PROTOCOLS
 from ..catalogue import CATALOGUE
 
 
@@ -26,12 +26,17 @@ def submitted_runs(
 
     read = partial(read_submission, Path(name).expanduser(), case=None, partial=takes_fewer)
     try:
-        submission = read(protocol or "conditional")
+        submission = read(protocol)
     except BikeforgeError as error:
         try:  # its conditions may repeat because they are cases
             submission = read(protocol or "unconditional")
         except BikeforgeError:
             raise BikeforgeError(f"`bikeforge score` refuses {name}. {error}") from error
+    if submission.protocol not in PROTOCOLS:
+        raise BikeforgeError(
+            f"{name} is for the leaderboard rules, and this command uses the corrected rules. "
+            "`bikeforge score` ranks it among the authors' results."
+        )
     designs = pd.DataFrame(submission.one_hot, columns=pd.Index(ONE_HOT_NAMES))
     designs.insert(0, CONDITION_COLUMN, submission.conditions)
     if submission.protocol == "conditional":

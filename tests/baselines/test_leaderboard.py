@@ -19,7 +19,9 @@ from bikeforge.baselines.leaderboard.board import Board
 from bikeforge.cli.commands.leaderboard import leaderboard
 from bikeforge.models.store import SHIPPED_MODELS
 from bikeforge.pipeline.running.loop import InProcess
+from bikeforge.schemas.encoding import to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
+from bikeforge.schemas.revised import to_revised
 from bikeforge.scoring import Benchmark
 
 OWN_METHODS = """
@@ -152,6 +154,10 @@ def test_files_get_the_scores_that_score_gives(board, no_plot, sources, training
     assert board(**settings)[0].startswith("1 of 3") and rows()[0]["designs"] == 5
     with pytest.raises(BikeforgeError, match="no designs for case 2"):
         board(methods="cases.parquet", cases=3)
+    revised = to_revised(to_one_hot(training_designs[:8]))[0]
+    np.save("theirs.npy", revised)
+    with pytest.raises(BikeforgeError, match="is for the leaderboard rules"):
+        board(methods="theirs.npy")
 
 
 def test_a_row_with_a_run_missing_is_left_out(board, no_plot):
