@@ -8,6 +8,7 @@ import pandas as pd
 from ...schemas.errors import BikeforgeError
 from ...schemas.parameters import ONE_HOT_NAMES
 from ...scoring.corrected.protocol import CONDITION_COLUMN, PROTOCOLS
+from ...scoring.submission import read_submission
 from ..catalogue import CATALOGUE
 
 
@@ -22,8 +23,6 @@ def submitted_runs(
     name: str, protocol: str | None, cases: int, takes_fewer: bool
 ) -> dict[int | None, pd.DataFrame]:
     """The designs of each of the first `cases`, or under None those of a conditional file."""
-    from ...scoring.submission import read_submission  # loads torch
-
     read = partial(read_submission, Path(name).expanduser(), case=None, partial=takes_fewer)
     try:
         submission = read(protocol)
