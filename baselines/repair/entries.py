@@ -19,7 +19,7 @@ BLOCK = 100  # designs for each condition
 PIONEERS, CROWD, CROWD_PULL = 12, 800, 0.02
 LIBRARY_CONDITIONS, LIBRARY_TEAM = 800, 5
 TYPICAL_PULLS = (0.002, 0.006, 0.02, 0.06)
-RIDER_WEIGHT, USE_CASE_WEIGHT = 0.03, 0.1  # beside the cosine distance of two prompts
+RIDER_WEIGHT, USE_CASE_WEIGHT = 0.003, 0.02  # beside the cosine distance of two prompts
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The method `repair` under the corrected rules: a lifelike crowd, led by a few pioneers."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +15,14 @@ from ...schemas.encoding import decode, to_one_hot
 from ...scoring.corrected.criteria import OBJECTIVE_NAMES
 from ..optimisers.pacing import paced
 from ..task import Task
-from .optimiser import Judge, Population, Problem, Space, evenly
+from .optimiser import Judge, Population, Problem, Space
 from .teams import VolumeWeights, widest
 
-BATCH_DESIGNS, MOST_PASSES = 1_000, 4
-CROWD_SHARE = 0.6  # of the time, at most
-CROWD_PULL, CROWD_STEP = 0.03, 0.3
+BATCH_DESIGNS, MOST_PASSES, MENDING_STEPS = 1_000, 4, 7
+CROWD_SHARE, PIONEER_SHARE = 0.55, 0.9  # of the time that is left, at most
+CROWD_PULL = 0.03
 ROUNDS, LEADERS, SHORTLIST = 3, 3, 1_000
-TEAM_SHARE, LARGEST_TEAM = 0.025, 64
+TEAM_SHARE, LARGEST_TEAM = 0.025, 32
 
 
 def repair(task: Task, fitting_steps: int = 25, pioneer_steps: int = 500) -> Matrix:
@@ -38,30 +39,20 @@ def repair(task: Task, fitting_steps: int = 25, pioneer_steps: int = 500) -> Mat
         return verdict
 
     problem = Problem(Space.around(to_one_hot(task.training_designs), decode), judge)
-    random = torch.Generator().manual_seed(task.seed)
-    designs, rows = _crowd(task, problem, fitting_steps), torch.arange(task.count)
-    size = min(math.ceil(TEAM_SHARE * task.count), LARGEST_TEAM)
-    for number in range(ROUNDS):
-        if task.seconds_left <= 0:
-            break
-        members = problem.judged(designs, rows)
-        if number and len(task.conditions) > 1:
-            members = _challenged(problem, members, random)
-        team = _best(members, size, random)
-        schedule = paced(task, pioneer_steps, 0.95 / (ROUNDS - number))
-        team = problem.improved(team.designs, team.cases, schedule, VolumeWeights(size, random))
-        designs[team.cases[team.valid]] = team.designs[team.valid]
-    return designs.numpy()
+    members = _crowd(task, problem)
+    pioneers = _push_pioneers(task, problem, members, pioneer_steps)
+    for rows in members.cases[~pioneers].split(BATCH_DESIGNS):
+        if task.seconds_left > 0 and len(rows):
+            _fit(problem, members, rows, paced(task, fitting_steps, 0.9))
+    return members.designs.numpy()
 
 
-def _crowd(task: Task, problem: Problem, steps: int) -> Tensor:
-    """The generator's designs, each mended and fitted to its row's condition by small changes.
+def _crowd(task: Task, problem: Problem) -> Population:
+    """The generator's designs, mended. A row that stays invalid gets a fresh design.
 
-    A row that stays invalid gets a fresh design. When time runs out, it repeats a valid one.
+    When time runs out, it repeats a valid one.
     """
-    generator = Generator.load(SHIPPED_MODELS / "generator")
-    space = replace(problem.space, units=problem.space.units * ~problem.space.choices)
-    fitting, drawn = replace(problem, space=space), 0
+    generator, drawn = Generator.load(SHIPPED_MODELS / "generator"), 0
 
     def fresh(count: int) -> Tensor:
         nonlocal drawn
@@ -72,14 +63,37 @@ def _crowd(task: Task, problem: Problem, steps: int) -> Tensor:
     for _ in paced(task, MOST_PASSES * math.ceil(task.count / BATCH_DESIGNS), CROWD_SHARE):
         if not len(rows := waiting[:BATCH_DESIGNS]):
             break
-        schedule, tether = paced(task, steps, CROWD_SHARE), space.tether(designs[rows], CROWD_PULL)
-        fitted = fitting.improved(designs[rows], rows, schedule, torch.ones(()), tether, CROWD_STEP)
-        failed = rows[~fitted.valid]
-        designs[rows] = fitted.designs
+        mended = problem.mended(designs[rows], rows, paced(task, MENDING_STEPS, CROWD_SHARE))
+        failed = rows[~mended.valid]
+        designs[rows] = mended.designs
         designs[failed], waiting = fresh(len(failed)), torch.cat([waiting[len(rows) :], failed])
     if len(done := np.setdiff1d(range(task.count), waiting)):
         designs[waiting] = designs[np.resize(done, len(waiting))]
-    return designs
+    return problem.judged(designs, torch.arange(task.count))
+
+
+def _push_pioneers(task: Task, problem: Problem, members: Population, steps: int) -> Tensor:
+    """In each round, the best members raise their hypervolume together. Gives which have."""
+    random, pushed = torch.Generator().manual_seed(task.seed), torch.zeros(len(members), dtype=torch.bool)
+    size = min(math.ceil(TEAM_SHARE * task.count), LARGEST_TEAM)
+    for number in range(ROUNDS):
+        if task.seconds_left <= 0:
+            break
+        rivals = number and len(task.conditions) > 1
+        team = _best(_challenged(problem, members, random) if rivals else members, size, random)
+        schedule = paced(task, steps, PIONEER_SHARE / (ROUNDS - number))
+        team = problem.improved(team.designs, team.cases, schedule, VolumeWeights(size, random))
+        members.admit(team)
+        pushed[team.cases] = True
+    return pushed
+
+
+def _fit(problem: Problem, members: Population, rows: Tensor, schedule: Iterable[float]) -> None:
+    """Fits members to their conditions by small changes of size."""
+    space, designs = problem.space, members.designs[rows]
+    sizing = replace(problem, space=replace(space, units=space.units * ~space.choices))
+    tether = space.tether(designs, CROWD_PULL)
+    members.admit(sizing.improved(designs, rows, schedule, torch.ones(()), tether))
 
 
 def _challenged(problem: Problem, members: Population, random: torch.Generator) -> Population:

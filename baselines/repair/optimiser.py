@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from ...schemas.design_files import Matrix
 
@@ -20,6 +21,7 @@ STIFFNESS, LEARNING, CLEARANCE = 3.0, 0.3, 0.01  # of the augmented Lagrangian
 FOCUS = 0.03  # keeps parameters that hardly matter from moving as fast as those that do
 CHOICES_SETTLE_AT = 0.6  # the progress after which flags, counts and categories stay
 LEAST_GAIN = 0.02
+OVERSHOOT, LONGEST_MENDING = 0.2, 1.5
 
 type Judge = Callable[[Tensor], tuple[Tensor, Tensor]]
 """From designs to their gains, which are to rise to 1, and their margins, met at zero or less."""
@@ -78,6 +80,11 @@ class Population:
 
     def __getitem__(self, rows: Any) -> Population:
         return Population(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def admit(self, others: Population) -> None:
+        """Puts each valid one in the row of its case."""
+        for name, values in vars(others[others.valid]).items():
+            getattr(self, name)[others.cases[others.valid]] = values
 
     @classmethod
     def joined(cls, parts: Iterable[Population]) -> Self:
@@ -140,6 +147,30 @@ class Problem:
                 length = LAST_STEP + first_step * (1 - progress) ** 2
                 position = (position - length * pace * heading * units).clamp(low, high)
         return best
+
+    def mended(self, designs: Tensor, cases: Tensor, schedule: Iterable[float]) -> Population:
+        """The members moved just past their constraints, with their choices as they are.
+
+        Each step is Newton's for the summed excess, and only invalid members take one.
+        """
+        space, members = self.space, self.judged(designs.clone(), cases)
+        scales, units = self._margin_scales(members), space.units * ~space.choices
+        rows = (~members.valid).nonzero()[:, 0]
+        for _ in schedule:
+            if not len(rows):
+                break
+            designs = members.designs[rows].requires_grad_()
+            now = self.judged(designs, cases[rows])
+            excess = ((now.margins / scales + OVERSHOOT) * (now.margins > 0)).sum(1)
+            slopes = torch.autograd.grad(excess.sum(), designs)[0].nan_to_num() * units
+            with torch.no_grad():
+                members.gains[rows], members.margins[rows] = now.gains, now.margins
+                slopes *= torch.where(slopes < 0, designs < space.high, designs > space.low)
+                length = (excess / slopes.norm(dim=1)).nan_to_num().clamp(max=LONGEST_MENDING)
+                moved = designs - normalize(slopes) * length[:, None] * units
+                members.designs[rows] = moved.clamp(space.low.minimum(designs), space.high.maximum(designs))
+                rows = rows[~now.valid]
+        return members
 
     def _margin_scales(self, members: Population) -> Tensor:
         """How fast each margin changes, measured by nudging members. It spares knowing units."""
