@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ...geometry.rider import Rider
+from ...models.clip import load_clip
 from ...schemas.errors import BikeforgeError
 from ...scoring import Conditions, Evaluator
 from .bikes import Bikes, Destination
 from .brief import Brief, fixed_values, read_origin, rider_of
 from .search import search
-from .vocabulary import KINDS
+from .vocabulary import KINDS, USUAL_KINDS
 from .words import Wishes, read_wishes
 
 __all__ = ["Bikes", "design", "rider_of"]
@@ -44,18 +45,20 @@ def design(
     if not 1 <= count <= MOST_BIKES:
         raise BikeforgeError(f"Ask for 1 to {MOST_BIKES} bikes, not {count}.")
     fixed, origin = fixed_values(fix or {}), read_origin(start) if start else None
-    if len(Conditions(rider, use_case or "road")) > 1:
+    if len(given := Conditions(rider, use_case or "road")) > 1:
         raise BikeforgeError("Give one rider and one use case.")
     destination = Destination(Path(to), count, image, start, template, sources) if to else None
 
     evaluator = Evaluator(models)
-    # A user's own bike changes its kind only if the words name one.
-    wishes = read_wishes(prompt, None if start else evaluator.clip_model) if prompt else Wishes()
+    clip = load_clip(evaluator.clip_model, exact=True)  # the quicker to start, for a few pictures
+    usual_kind = "" if start else USUAL_KINDS[given.use_cases[0]]
+    wishes = read_wishes(prompt, clip.embed_texts, usual_kind) if prompt else Wishes()
+    target = clip.embed_images([image]) if image else clip.embed_texts([wishes.prompt])
     use_case = use_case or (KINDS[wishes.kind].use_case if wishes.kind else "road")
-    target = {"image": image} if image else {"prompt": wishes.prompt or "a bike"}
+    conditions = Conditions(rider, use_case, embedding=target)
     title = prompt or f"Like {Path(image or start or '').name}"
-    brief = Brief(title, wishes, Conditions(rider, use_case, **target), fixed, origin)
-    bikes = Bikes.of(brief, search(brief, evaluator, count, seed), evaluator)
+    brief = Brief(title, wishes, conditions, bool(image), fixed, origin)
+    bikes = Bikes.of(brief, search(brief, evaluator, clip, count, seed), evaluator)
     if destination:
         destination.write(bikes)
     return bikes

@@ -27,6 +27,7 @@ class Brief:
     title: str
     wishes: Wishes
     conditions: Conditions
+    from_picture: bool
     fixed: dict[str, Value]
     origin: Matrix | None  # the user's own bike, as one one-hot row
 

@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 
 from ...geometry.frame import solve_frame
 from ...geometry.rider import contact_points
-from ...models.clip import load_clip
+from ...models.clip.model import Clip
 from ...models.surrogates.drag import DragSurrogate
 from ...models.surrogates.layers import Extent
 from ...models.surrogates.usability import UsabilitySurrogate
@@ -24,7 +24,8 @@ from .brief import Brief
 from .starts import starting_point
 
 STARTS_PER_BIKE, FEWEST_STARTS, FINALISTS_PER_BIKE = 4, 24, 2
-STEPS, MORE_STEPS = 40, 120
+STEPS, MENDING_STEPS, MORE_STEPS = 40, 5, 120
+SLIGHT_MOVE = 0.1  # in standard deviations; it is undone, if the bike stays valid
 PULL, ORIGIN_PULL = 0.04, 0.1
 MOST_FIT_ERROR_DEG = 5.0
 FIT_ERRORS = ("knee_error", "hip_error", "arm_error")
@@ -46,9 +47,9 @@ AIMS: dict[str, dict[str, float]] = {
     "balanced": {},
     "lighter": {"mass": 4},
     "stiffer": dict.fromkeys(_COMPLIANCES, 4),
-    "faster": {"drag": 15},
+    "faster": {"drag": 10, "hip_error": 0.3},
     "easier": {"usability": 10},
-    "lighter and faster": {"mass": 3, "drag": 12},
+    "lighter and faster": {"mass": 3, "drag": 8, "hip_error": 0.3},
     "stiffer and easier": {"usability": 6, **dict.fromkeys(_COMPLIANCES, 2)},
     "closer in looks": {"aesthetics": 4},
 }
@@ -64,7 +65,7 @@ class Found:
     cosines: list[float]  # of CLIP's embeddings of each picture and of the target
 
 
-def search(brief: Brief, evaluator: Evaluator, count: int, seed: int) -> Found:
+def search(brief: Brief, evaluator: Evaluator, clip: Clip, count: int, seed: int) -> Found:
     size = max(count * STARTS_PER_BIKE, FEWEST_STARTS)
     rows, slots = torch.arange(size), torch.arange(size) % count  # each slot gives one bike
     starts, space = starting_point(brief, evaluator, slots, seed)
@@ -77,11 +78,14 @@ def search(brief: Brief, evaluator: Evaluator, count: int, seed: int) -> Found:
         pulls = ORIGIN_PULL * 2 ** torch.linspace(1, -1, size)
     tether = space.tether(starts, pulls)
     members = problem.improved(starts, rows, evenly(STEPS), weights, tether, 0.3)
+    members.admit(problem.mended(members.designs, rows, evenly(MENDING_STEPS)))
     if members.valid.sum() < 1.5 * count:
         tether = space.tether(starts, pulls / 4)
         members = problem.improved(members.designs, rows, evenly(MORE_STEPS), weights, tether)
     if not members.valid.any():
         raise BikeforgeError(_conflict(brief, members))
+    slight = space.standardised(members.designs - starts).abs() < SLIGHT_MOVE
+    members.admit(problem.judged(starts.where(slight, members.designs), rows))
 
     merits = (weights * members.gains.log()).sum(1) - tether(members.designs)
     merits = merits.where(members.valid, -torch.inf)
@@ -90,8 +94,8 @@ def search(brief: Brief, evaluator: Evaluator, count: int, seed: int) -> Found:
     finalists = finalists[: count * FINALISTS_PER_BIKE]
     designs = members.designs[finalists].numpy()
     pictures = [svg_to_png(xml_to_svg(design_to_xml(d))) for d in from_one_hot(designs).to_pylist()]
-    looks = normalize(torch.tensor(load_clip(evaluator.clip_model).embed_images(pictures)))
-    cosines = looks @ normalize(torch.tensor(brief.conditions.targets(evaluator.clip_model)))[0]
+    looks = normalize(torch.tensor(clip.embed_images(pictures)))
+    cosines = looks @ normalize(torch.tensor(brief.conditions.embeddings))[0]
     kept = _one_for_each(slots[finalists], merits[finalists] + LIKENESS_WORTH * cosines, looks, count)
     return Found(
         designs[kept],
@@ -105,7 +109,8 @@ def _weights(aim: str, emphases: list[str]) -> Tensor:
     weights = {name: SCALES[name][1] * AIMS[aim].get(name, 1) for name in OBJECTIVE_NAMES}
     for emphasis in emphases:
         weights |= {name: weights[name] * factor**0.6 for name, factor in AIMS[emphasis].items()}
-    return torch.tensor(list(weights.values()))
+    values = torch.tensor(list(weights.values()))
+    return values / (values.sum() / sum(weight for _, weight in SCALES.values())).sqrt()
 
 
 def _one_for_each(slots: Tensor, merits: Tensor, looks: Tensor, count: int) -> list[int]:

@@ -24,7 +24,8 @@ from .vocabulary import KINDS, Settings
 
 SAMPLES, SHORTLIST_FACTOR = 5_000, 3
 # Thinner walls pass the safety factors, which know nothing of buckling, dents or welding.
-THINNEST_WALL_MM = 0.7
+THINNEST_WALL_MM, STARTING_WALL_MM = 0.7, 1.2
+NEUTRAL_PAINT, BACKDROP = (60, 90, 160), (255, 255, 255)
 NEAR_COLOUR = 130  # a distance in red, green and blue
 # The surrogates take any other material for steel.
 MATERIALS = ("STEEL", "TITANIUM", "ALUMINIUM", "TITANIUM", "ALUMINIUM")
@@ -52,6 +53,7 @@ def starting_point(brief: Brief, evaluator: Evaluator, slots: Tensor, seed: int)
     settings = {**(kind.settings if kind else {}), **wishes.parts, **paint, **brief.fixed}
 
     if brief.origin is None:
+        samples[:, _WALLS] = STARTING_WALL_MM  # the real designs' walls are random numbers
         if kind:
             types, certainties = StyleModel.load().predict(samples)
             suited = np.isin(types, kind.styles) * (1 + certainties)
@@ -71,7 +73,7 @@ def starting_point(brief: Brief, evaluator: Evaluator, slots: Tensor, seed: int)
             column = ONE_HOT_NAMES.index(name)
             low[column], high[column] = np.broadcast_to(setting, 2)
     freedom = dict.fromkeys(_MADE, 1.0) | dict.fromkeys(_HANDLING, HANDLING_FREEDOM)
-    freedom |= dict.fromkeys(COLOUR_NAMES, float(bool(brief.conditions.images)))
+    freedom |= dict.fromkeys(COLOUR_NAMES, float(brief.from_picture))
     units = space.units * torch.tensor([freedom.get(name, 0.0) for name in ONE_HOT_NAMES])
     units *= ~space.choices & (space.low < space.high)
     return torch.from_numpy(_set(designs, settings)), replace(space, units=units)
@@ -92,15 +94,17 @@ def _most_promising(
     brief: Brief, evaluator: Evaluator, designs: Matrix, space: Space, count: int
 ) -> Matrix:
     """Of those that look most like the target and nearly fit the rider, some that lie far apart."""
-    target = brief.conditions.targets(evaluator.clip_model)
-    looks = EmbeddingSurrogate.load(evaluator.folder / "embedding").forward(torch.tensor(designs))
-    likeness = torch.cosine_similarity(looks, torch.tensor(target)).numpy()
+    seen = designs.copy()
+    if not brief.from_picture:  # or else CLIP's taste would paint them all alike
+        seen[:, PAINT] = brief.wishes.colour or NEUTRAL_PAINT
+    looks = EmbeddingSurrogate.load(evaluator.folder / "embedding").forward(torch.tensor(seen))
+    likeness = torch.cosine_similarity(looks, torch.tensor(brief.conditions.embeddings)).numpy()
     columns, rider = named_columns(designs), brief.rider
     angles = joint_angles(contact_points(columns, solve_frame(columns)), rider, rider.foot_mm)
     likeness -= FIT_WORTH * sum(fit_errors(angles, brief.conditions.use_cases).values())
-    for colour in brief.wishes.refused_colours:
+    for colour in brief.wishes.refused_colours + [BACKDROP] * (not brief.from_picture):
         likeness -= np.linalg.norm(designs[:, PAINT] - colour, axis=1) < NEAR_COLOUR
-    shortlist = designs[np.argsort(-likeness)[: count * SHORTLIST_FACTOR]]
+    shortlist = designs[np.argsort(-likeness)[: count * (1 if brief.from_picture else SHORTLIST_FACTOR)]]
     points = space.standardised(torch.from_numpy(shortlist)).asinh()
     distances, rows = torch.cdist(points, points), [0]
     while len(rows) < count:

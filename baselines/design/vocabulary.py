@@ -12,7 +12,7 @@ type Settings = Mapping[str, Value | tuple[float, float]]
 @dataclass(frozen=True)
 class Kind:
     words: str  # a regular expression
-    description: str  # for CLIP, when no words match
+    cues: str  # for CLIP, when no words match
     styles: tuple[str, ...]  # the style model's types that it starts from
     use_case: str
     settings: Settings
@@ -54,40 +54,40 @@ _TOWN = ("commuter", "city", "hybrid", "touring", "polo")
 # fmt: off
 KINDS = {
     "fat": Kind(r"fat[ -]?(bike|bicycle)|fat[ -]t[iy]re|snow bike",
-        "a fat bike with huge tyres for snow and sand", ("mountain",), "mtb",
+        "fat, snow, sand dunes", ("mountain",), "mtb",
         _BARE | _FLAT | _GEARED | _wheels((740, 790), (185, 215))),
-    "BMX": Kind(r"bmx|skate ?park", "a BMX stunt bike for tricks and ramps", ("BMX",), "mtb",
+    "BMX": Kind(r"bmx|skate ?park", "BMX, stunts and tricks, ramps and rails", ("BMX",), "mtb",
         _STRIPPED | _FLAT | _SMALL),
     "dirt jump": Kind(r"dirt[ -]?jump\w*|slopestyle|pump[ -]?track|trials bike",
-        "a dirt jump bike", ("dirt jump",), "mtb", _STRIPPED | _FLAT | _KNOBBLY | {"Fork type": 1}),
-    "small-wheeled": Kind(r"fold(ing|able|er)|mini[ -]?velo|small[ -]wheel\w*|(child|kid)\S*",
-        "a small folding bike", ("BMX", "polo"), "commute", _PLAIN | _FLAT | _SMALL),
+        "", ("dirt jump",), "mtb", _STRIPPED | _FLAT | _KNOBBLY | {"Fork type": 1}),
+    "small-wheeled": Kind(r"fold(ing|able|er)|mini[ -]?velo|small[ -]wheel\w*|(child|kid)\S* (\w+ )?bi\w+",
+        "folding, children's", ("BMX", "polo"), "commute", _PLAIN | _FLAT | _SMALL),
     "time trial": Kind(r"time[ -]?trial\w*|tt|triath\w+|tri bike|ironman",
-        "a triathlon time trial bike for racing against the clock", ("time trial",), "road",
+        "triathlon, time trial, aerodynamic", ("time trial",), "road",
         _BARE | _BULLHORN | _SLIM | _GEARED
         | {"Display AEROBARS": True, "Fork type": 2, "RIM_STYLE rear": "DISC"}),
-    "track": Kind(r"(?<!single )track|velodrome|fixie|fixed[ -](gear|wheel)|keirin|pista",
-        "a fixed gear track bike", ("track",), "road", _STRIPPED | _SLIM),
+    "track": Kind(r"(?<!single )track|velodrome|fixie|fixed[ -](gear|wheel)|keirin|pista|messenger",
+        "fixed gear, velodrome, courier", ("track",), "road", _STRIPPED | _SLIM),
     "gravel": Kind(r"gravel|cyclo[ -]?cross|cx|cross bike|all[ -]road|adventure|bikepacking",
-        "a gravel bike for unpaved roads and farm tracks", ("cyclo-cross", "gravel", "touring"),
+        "gravel, unpaved roads, cyclocross", ("cyclo-cross", "gravel", "touring"),
         "road", _BARE | _DROP | _GEARED | _wheels((660, 730), (76, 100))),
-    "touring": Kind(r"tour(ing|er)|randonn\w+|audax|trekking|expedition",
-        "a touring bike for long journeys across continents with luggage", ("touring",), "road",
+    "touring": Kind(r"tour(ing|er|s)|randonn\w+|audax|trekking|expedition",
+        "touring, camping and luggage, long journeys", ("touring",), "road",
         _PLAIN | _DROP | _GEARED | _MIDDLING | {"Display RACK": True}),
-    "cruiser": Kind(r"cruiser|beach", "a relaxed beach cruiser bike", ("cruiser", *_TOWN),
+    "cruiser": Kind(r"cruiser|beach", "beach cruiser, seaside, laid-back", ("cruiser", *_TOWN),
         "commute", _PLAIN | _FLAT | _ONE_GEAR | _KNOBBLY
         | {"Head angle": (64, 69), "Seat angle": (64, 69), "Stem kind": 1}),
-    "mountain": Kind(r"mountain\w*|mtb|hard[ -]?tail|downhill|enduro|trail bike|xc|29er|off[ -]road",
-        "a mountain bike for rocky forest trails and singletrack", ("mountain",), "mtb",
+    "mountain": Kind(r"mountain\w*|mtb|hard[ -]?tail|downhill|enduro|trail bike|xc|cross[ -]country|29er|single ?track|off[ -]road",
+        "mountain, rocky trails, off-road forest", ("mountain",), "mtb",
         _BARE | _FLAT | _GEARED | _KNOBBLY | {"Fork type": 1, "Head angle": (64, 71)}),
-    "polo": Kind(r"polo", "a bike polo bike", ("polo",), "commute", _STRIPPED | _FLAT),
-    "hybrid": Kind(r"hybrid|fitness", "a hybrid fitness bike", _TOWN, "commute",
+    "polo": Kind(r"polo", "", ("polo",), "commute", _STRIPPED | _FLAT),
+    "hybrid": Kind(r"hybrid|fitness", "", _TOWN, "commute",
         _BARE | _FLAT | _GEARED | _MIDDLING),
-    "road": Kind(r"road ?(bike|bicycle|rac\w+|machine)|racer|crit(erium)?|racing (bike|bicycle)",
-        "a fast road racing bike for tarmac, sprints and climbs", ("road",), "road",
+    "road": Kind(r"road ?(bike|bicycle|rac\w+|machine)|racer|crit(erium)?|fondo|sportive|tour de france|endurance|racing (bike|bicycle)",
+        "road racing, peloton, classic racing", ("road",), "road",
         _BARE | _DROP | _GEARED | _SLIM),
     "city": Kind(r"city|commut\w+|urban|town|dutch|utility|cargo|roadster|step[ -]through",
-        "a city bike for riding to work, shops and errands", _TOWN, "commute",
+        "city commuter, shopping and errands, riding to work", _TOWN, "commute",
         _PLAIN | _FLAT | _MIDDLING | dict.fromkeys((*_FENDERS, "Display RACK"), True)),
 }
 
@@ -133,6 +133,22 @@ PARTS = {
     "bamboo": Part(r"bamboo", {"MATERIAL": "BAMBOO"}),
 }
 # fmt: on
+
+USUAL_KINDS = ("road", "mountain", "city")  # for each use case
+
+# For CLIP to read phrases that no words match. It also gets things that no parameter describes.
+PART_CUES = {
+    "fenders": "fenders, mudguards, protection from rain and wet roads",
+    "a rack": "a luggage rack, a cargo carrier, room to carry things",
+    "a bottle": "a water bottle, a drink holder, a bottle cage",
+    "suspension": "suspension, a shock absorbing fork, a springy fork for bumps",
+    "aerobars": "aerobars, armrests, triathlon bars",
+    "a belt drive": "a belt drive, a clean rubber belt, no chain oil",
+}
+OTHER_THINGS = (
+    *("a bell", "lights", "a leather saddle", "disc brakes", "pedals", "glossy paint", "a frame"),
+    *("wheels and tyres", "gears", "handlebars", "a person", "style", "cables", "a fork"),
+)
 
 # Words that make some objectives count for more.
 EMPHASES = {

@@ -154,6 +154,8 @@ class Problem:
         Each step is Newton's for the summed excess, and only invalid members take one.
         """
         space, members = self.space, self.judged(designs.clone(), cases)
+        if members.valid.all():
+            return members
         scales, units = self._margin_scales(members), space.units * ~space.choices
         rows = (~members.valid).nonzero()[:, 0]
         for _ in schedule:
