@@ -4,7 +4,7 @@ import difflib
 import importlib
 import inspect
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +94,7 @@ CATALOGUE: dict[str, Baseline] = {
         _ours("epo", "optimisers", "optimiser", _GRADIENTS, _TORCH_OPTIMISERS),
         _ours("nsga2", "optimisers", "optimiser", _VALUES, "pymoo.algorithms.moo.nsga2"),
         _ours("llm", "llm", "language model", "values of its examples"),
-        _ours("repair", "optimisers", "sample and repair", _GRADIENTS, _TORCH_OPTIMISERS),
+        replace(_ours("repair", "repair", "sample and repair", _GRADIENTS), version=2),
     )
 }
 

@@ -55,7 +55,9 @@ class Bikes:
             notes.append("The drag data has no rider like this one, so drag is a rough guess.")
         if table["MATERIAL"].isin(["CARBON", "BAMBOO", "OTHER"]).any():
             notes.append("Carbon, bamboo and other frames are sized and weighed as if of steel.")
-        return cls(table.assign(clip_cosine=found.cosines), found.pictures, changes, gains, notes, brief)
+        return cls(
+            table.assign(clip_cosine=found.cosines), found.pictures, changes, gains, notes, brief
+        )
 
     def __str__(self) -> str:
         shown = self.table[["id", "aim", "MATERIAL", *(objective.name for objective in OBJECTIVES)]]
@@ -71,7 +73,13 @@ class Destination:
     """A folder for bikes. Making one checks all that could later stop them from being written."""
 
     def __init__(
-        self, path: Path, count: int, image: Input, start: Input, template: Input, sources: Path | str | None
+        self,
+        path: Path,
+        count: int,
+        image: Input,
+        start: Input,
+        template: Input,
+        sources: Path | str | None,
     ) -> None:
         self._folder = OutputFolder(path, [image, start, template])
         files = [f"{name}.{suffix}" for name in _names(count) for suffix in ("png", "bcad")]

@@ -42,7 +42,10 @@ def rider_of(height: float, inseam: float | None = None) -> Rider:
     mm = next((mm for mm in _MM_PER_UNIT if 1000 <= height * mm <= 2300), None)
     if mm is None:
         raise BikeforgeError(f"{height:g} is no rider's height in mm, cm, inches or metres.")
-    scale, usual_legs_mm = height * mm / average.height_mm, average.upper_leg_mm + average.lower_leg_mm
+    scale, usual_legs_mm = (
+        height * mm / average.height_mm,
+        average.upper_leg_mm + average.lower_leg_mm,
+    )
     legs = scale
     if inseam is not None:
         if not USUAL_INSEAM_SHARES[0] <= inseam / height <= USUAL_INSEAM_SHARES[1]:

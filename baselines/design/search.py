@@ -96,7 +96,9 @@ def search(brief: Brief, evaluator: Evaluator, clip: Clip, count: int, seed: int
     pictures = [svg_to_png(xml_to_svg(design_to_xml(d))) for d in from_one_hot(designs).to_pylist()]
     looks = normalize(torch.tensor(clip.embed_images(pictures)))
     cosines = looks @ normalize(torch.tensor(brief.conditions.embeddings))[0]
-    kept = _one_for_each(slots[finalists], merits[finalists] + LIKENESS_WORTH * cosines, looks, count)
+    kept = _one_for_each(
+        slots[finalists], merits[finalists] + LIKENESS_WORTH * cosines, looks, count
+    )
     return Found(
         designs[kept],
         [aims[finalists[row]] for row in kept],
@@ -136,7 +138,7 @@ class _Judge:
     def __call__(self, designs: Tensor) -> tuple[Tensor, Tensor]:
         evaluation = self._evaluator(designs, self._conditions)
         fit = [evaluation[name] - MOST_FIT_ERROR_DEG for name in FIT_ERRORS]
-        # `outside` has the last word but no slope. These two ranges are the ones that searches meet.
+        # `outside` has the last word but no slope. Searches mostly meet these two ranges.
         columns, usability = named_columns(designs), self._usability
         rating = usability.standardise.forward(designs) @ usability.linear_weights
         rated = torch.column_stack([designs[:, usability.main_inputs], rating])
@@ -150,7 +152,9 @@ class _Judge:
 
 def _beyond(extent: Extent, inputs: Tensor) -> Tensor:
     """How far the first inputs lie outside their training range, in standard deviations."""
-    low, high, scale = (it[: inputs.shape[1]] for it in (extent.box.low, extent.box.high, extent.box.scale))
+    low, high, scale = (
+        it[: inputs.shape[1]] for it in (extent.box.low, extent.box.high, extent.box.scale)
+    )
     return (torch.maximum(low - inputs, inputs - high) / scale).amax(1)
 
 
@@ -162,4 +166,6 @@ def _conflict(brief: Brief, members: Population) -> str:
     names = [name for name, times in counts.most_common() if times >= max(counts.values()) / 3]
     asked = [f"{name}={value}" for name, value in brief.fixed.items()] + brief.wishes.understood
     asked.append(f"a rider of {brief.rider.height_mm / 1000:.2f} m")
-    return f"Found no valid bike. The brief ({', '.join(asked)}) conflicts with: {', '.join(names)}."
+    return (
+        f"Found no valid bike. The brief ({', '.join(asked)}) conflicts with: {', '.join(names)}."
+    )

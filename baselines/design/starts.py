@@ -33,14 +33,23 @@ MATERIALS = ("STEEL", "TITANIUM", "ALUMINIUM", "TITANIUM", "ALUMINIUM")
 _MADE = {*FRAME_PARAMETERS.values(), "Saddle height", "Seatpost LENGTH", "FORK0R"}
 _MADE -= {"Dropout spacing", "BB length"}
 # No criterion judges handling, so these stay nearer than the rest to the start's.
-_HANDLING = ("Head angle", "Seat angle", "FORK0R", "BB textfield", "CS textfield", "Seat tube length")
+_HANDLING = (
+    "Head angle",
+    "Seat angle",
+    "FORK0R",
+    "BB textfield",
+    "CS textfield",
+    "Seat tube length",
+)
 HANDLING_FREEDOM = 0.35
 FIT_WORTH = 2e-4  # of a degree's error in a start, as a cosine
 PAINT = [ONE_HOT_NAMES.index(name) for name in COLOUR_NAMES]
 _WALLS = [ONE_HOT_NAMES.index(name) for name in WALL_DIAMETERS]
 
 
-def starting_point(brief: Brief, evaluator: Evaluator, slots: Tensor, seed: int) -> tuple[Tensor, Space]:
+def starting_point(
+    brief: Brief, evaluator: Evaluator, slots: Tensor, seed: int
+) -> tuple[Tensor, Space]:
     """For each of `slots`, a bike that has what the brief names; and a space that keeps it."""
     count = len(slots)
     samples = to_one_hot(Generator.load(SHIPPED_MODELS / "generator").designs(seed, 0, SAMPLES)[0])
@@ -59,7 +68,9 @@ def starting_point(brief: Brief, evaluator: Evaluator, slots: Tensor, seed: int)
             suited = np.isin(types, kind.styles) * (1 + certainties)
             most = max(np.count_nonzero(suited) // 2, count * SHORTLIST_FACTOR)
             samples = samples[np.argsort(-suited)[: min(most, np.count_nonzero(suited) or most)]]
-        designs = _most_promising(brief, evaluator, _set(samples.clip(low, high), settings), space, count)
+        designs = _most_promising(
+            brief, evaluator, _set(samples.clip(low, high), settings), space, count
+        )
     else:
         trusted = not evaluator.outside(brief.origin).to_numpy().any()
         origin = brief.origin if trusted else brief.origin.clip(samples.min(0), samples.max(0))
@@ -104,7 +115,9 @@ def _most_promising(
     likeness -= FIT_WORTH * sum(fit_errors(angles, brief.conditions.use_cases).values())
     for colour in brief.wishes.refused_colours + [BACKDROP] * (not brief.from_picture):
         likeness -= np.linalg.norm(designs[:, PAINT] - colour, axis=1) < NEAR_COLOUR
-    shortlist = designs[np.argsort(-likeness)[: count * (1 if brief.from_picture else SHORTLIST_FACTOR)]]
+    shortlist = designs[
+        np.argsort(-likeness)[: count * (1 if brief.from_picture else SHORTLIST_FACTOR)]
+    ]
     points = space.standardised(torch.from_numpy(shortlist)).asinh()
     distances, rows = torch.cdist(points, points), [0]
     while len(rows) < count:

@@ -33,14 +33,16 @@ _TRIM = r"(\w+ )?(saddle|seat|t[iy]res|walls?|tape|grips|rims|wheels|accents|dec
 
 _REFUSAL = re.compile(
     r"\b(?:no|non)-\w+|"
-    r"\b(?:(?P<wide>without|sans|minus|remov\w+|skip|ditch|lose|omit|avoid|rid of|neither|strip\w* of"
-    r"|(?:take|leave) (?:off|out)|anything but|except|instead of|rather than|free of|hate|\w+n't)"
+    r"\b(?:(?P<wide>without|sans|minus|remov\w+|skip|ditch|lose|omit|avoid|rid of|neither"
+    r"|strip\w* of|(?:take|leave) (?:off|out)|anything but|except|instead of|rather than|free of|hate|\w+n't)"
     r"|no|not|never|zero|non)\b"
     # It runs on through a list, up to the next thing that is wanted.
-    r"(?:(?![.;:]|\b(?:but|with|just|only|plus|for|in|on|from|please|add|keep)\b|(?:,|\band) (?:an?|two|some)\b"
+    r"(?:(?![.;:]|\b(?:but|with|just|only|plus|for|in|on|from|please|add|keep)\b"
+    r"|(?:,|\band) (?:an?|two|some)\b"
     r"|,(?![^.;]*\bn?or\b)(?(wide)(?![^.;]*\band\b)|)|(?(wide)(?!)|\band\b)).)*"
     r"|\b(?!stain|tube|seam|time|effort|end)\w+(?:less|[ -]free)\b"
-    r"|\b\w+(?: (?:and|or) \w+)? (?:(?:are|is) )?(?:removed|unnecessary|not (?:needed|wanted|required))"
+    r"|\b\w+(?: (?:and|or) \w+)? (?:(?:are|is) )?"
+    r"(?:removed|unnecessary|not (?:needed|wanted|required))"
     r"|\b(?:take|leave) (?:\w+ ){1,5}off\b"
 )
 _FILLERS = ("a", "an", "the", "bike", "bicycle", "frame", "with", "and", "in", "but", "i")
@@ -108,7 +110,9 @@ def _parts(text: str, preamble: str, embed: Embed) -> tuple[list[str], str]:
     phrases = re.split(_BETWEEN_PHRASES, re.sub(preamble, "", text, count=1))
     if unread := [it.strip() for it in phrases if _READ not in it and re.search(r"\w{4}", it)]:
         cues = PART_CUES | {thing: thing for thing in OTHER_THINGS}
-        nearest = _nearest([f"a bike with {it}" for it in unread], "a bike with {}", cues, "part", embed)
+        nearest = _nearest(
+            [f"a bike with {it}" for it in unread], "a bike with {}", cues, "part", embed
+        )
         names += [name for name in PART_CUES if name in nearest and name not in names]
     return names, text
 
@@ -143,10 +147,15 @@ def _colours(text: str) -> list[tuple[str, Colour]]:
     """The frame's colours in the text, from 0 to 255. Those that end in a plain name come first."""
     found, text = [], re.sub(r"(?<=\w)-(?=\w)", " ", text)
     names = "|".join(sorted((name for name in _COLOURS if name in text), key=len, reverse=True))
-    pattern = rf"(?:\b({'|'.join(_SHADES)}) )??(#[0-9a-f]{{6}}|\b(?:{names or '(?!)'}))\b( {_TRIM})?"
+    pattern = (
+        rf"(?:\b({'|'.join(_SHADES)}) )??(#[0-9a-f]{{6}}|\b(?:{names or '(?!)'}))\b( {_TRIM})?"
+    )
     for match in re.finditer(pattern, text):
         if not match[3]:
-            shade, rgb = _SHADES.get(match[1], 0), np.array(to_rgb(_COLOURS.get(match[2], match[2])))
+            shade, rgb = (
+                _SHADES.get(match[1], 0),
+                np.array(to_rgb(_COLOURS.get(match[2], match[2]))),
+            )
             red, green, blue = 255 * (rgb + abs(shade) * ((shade > 0) - rgb))
             found.append((match[0], (round(red), round(green), round(blue))))
     return sorted(found, key=lambda pair: pair[0].split()[-1] not in _PLAIN_COLOURS)

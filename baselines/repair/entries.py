@@ -1,9 +1,7 @@
 """Our four entries to the public leaderboard."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -52,7 +50,11 @@ def make_entry(
     """
     if name not in ENTRIES:
         raise BikeforgeError(f"There is no entry {name!r}. The entries are {', '.join(ENTRIES)}.")
-    benchmark, conditional, masked = benchmark or Benchmark(), name == "conditional", name == "masked"
+    benchmark, conditional, masked = (
+        benchmark or Benchmark(),
+        name == "conditional",
+        name == "masked",
+    )
     evaluator = Evaluator(benchmark.sources, str(benchmark.evaluator.device), masked=masked)
     search = Search(evaluator, benchmark.designs(), name in ("sound", "conditional"), seed, effort)
     if conditional:
@@ -107,11 +109,9 @@ def _looked_up(library: Tensor, known: Conditions, asked: Conditions) -> Tensor:
     """For each condition, the teams of the nearest known ones. Nothing is evaluated."""
 
     def places(conditions: Conditions) -> Tensor:
-        riders = conditions.riders_mm / known.riders_mm.std(0)
-        use_cases = np.eye(3)[conditions.use_cases]
-        looks = normalize(torch.tensor(conditions.embeddings)).numpy()
-        parts = [looks, riders * RIDER_WEIGHT**0.5, use_cases * USE_CASE_WEIGHT**0.5]
-        return torch.from_numpy(np.hstack(parts))
+        riders, use_cases, looks = torch.from_numpy(conditions.to_matrix()).split([6, 3, 512], 1)
+        riders = riders / torch.from_numpy(known.riders_mm.std(0)) * RIDER_WEIGHT**0.5
+        return torch.cat([riders, use_cases * USE_CASE_WEIGHT**0.5, normalize(looks)], 1)
 
     nearest = torch.cdist(places(asked), places(known)).argsort(1)
     return library[nearest[:, torch.arange(BLOCK // LIBRARY_TEAM) % len(known)]].flatten(1, 2)

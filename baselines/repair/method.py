@@ -21,8 +21,8 @@ from .teams import VolumeWeights, widest
 BATCH_DESIGNS, MOST_PASSES, MENDING_STEPS = 1_000, 4, 7
 CROWD_SHARE, PIONEER_SHARE = 0.55, 0.9  # of the time that is left, at most
 CROWD_PULL = 0.03
-ROUNDS, LEADERS, SHORTLIST = 3, 3, 1_000
-TEAM_SHARE, LARGEST_TEAM = 0.025, 32
+ROUNDS, LEADERS, SHORTLIST = 2, 3, 1_000
+TEAM_SHARE, LARGEST_TEAM = 0.025, 128
 
 
 def repair(task: Task, fitting_steps: int = 25, pioneer_steps: int = 500) -> Matrix:
@@ -74,7 +74,10 @@ def _crowd(task: Task, problem: Problem) -> Population:
 
 def _push_pioneers(task: Task, problem: Problem, members: Population, steps: int) -> Tensor:
     """In each round, the best members raise their hypervolume together. Gives which have."""
-    random, pushed = torch.Generator().manual_seed(task.seed), torch.zeros(len(members), dtype=torch.bool)
+    random, pushed = (
+        torch.Generator().manual_seed(task.seed),
+        torch.zeros(len(members), dtype=torch.bool),
+    )
     size = min(math.ceil(TEAM_SHARE * task.count), LARGEST_TEAM)
     for number in range(ROUNDS):
         if task.seconds_left <= 0:

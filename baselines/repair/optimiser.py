@@ -170,7 +170,9 @@ class Problem:
                 slopes *= torch.where(slopes < 0, designs < space.high, designs > space.low)
                 length = (excess / slopes.norm(dim=1)).nan_to_num().clamp(max=LONGEST_MENDING)
                 moved = designs - normalize(slopes) * length[:, None] * units
-                members.designs[rows] = moved.clamp(space.low.minimum(designs), space.high.maximum(designs))
+                members.designs[rows] = moved.clamp(
+                    space.low.minimum(designs), space.high.maximum(designs)
+                )
                 rows = rows[~now.valid]
         return members
 
@@ -190,4 +192,6 @@ def evenly(steps: int) -> list[float]:
 
 def _logs(gains: Tensor) -> Tensor:
     """The logarithm, continued by a gentle slope where a gain is lost altogether."""
-    return gains.clamp(min=LEAST_GAIN).log() + (gains.clamp(max=LEAST_GAIN) / LEAST_GAIN - 1).asinh()
+    return (
+        gains.clamp(min=LEAST_GAIN).log() + (gains.clamp(max=LEAST_GAIN) / LEAST_GAIN - 1).asinh()
+    )

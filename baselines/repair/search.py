@@ -76,7 +76,7 @@ class Search:
     def teams(
         self, conditions: Conditions, size: int, steps: int, scouts: int, cost: Cost = free
     ) -> Tensor:
-        """For each condition, the `size` scouts that suit it best, raising its hypervolume together.
+        """For each condition, the `size` scouts that suit it best, after raising its hypervolume.
 
         The result is indexed by condition, member and column.
         """
@@ -86,7 +86,9 @@ class Search:
         batches = []
         for rows in torch.arange(len(chosen)).split(BATCH_MEMBERS // size * size):
             weights, members = VolumeWeights(size, self.random), chosen[rows]
-            batches.append(problem.improved(members.designs, members.cases, schedule, weights, cost))
+            batches.append(
+                problem.improved(members.designs, members.cases, schedule, weights, cost)
+            )
         return Population.joined(batches).designs.unflatten(0, (-1, size))
 
 

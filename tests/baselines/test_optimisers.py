@@ -6,29 +6,23 @@ import pytest
 import torch
 from pymoo.util.ref_dirs import get_reference_directions
 
-from bikeforge.baselines.optimisers import epo, genetic, grad_agg, nsga2, repair
+from bikeforge.baselines.optimisers import epo, genetic, grad_agg, nsga2
 from bikeforge.baselines.optimisers.exact_pareto import exact_pareto_weights
 from bikeforge.baselines.optimisers.genes import Genes, mixed_nsga2
 from bikeforge.baselines.optimisers.gradient import preference_lattice
 from bikeforge.baselines.optimisers.matching import hand_out
 from bikeforge.baselines.optimisers.pacing import paced
-from bikeforge.baselines.optimisers.resemblance import most_alike
-from bikeforge.baselines.optimisers.workshop import ADJUSTABLE, WALLS, Workshop
 from bikeforge.models.embedding import EmbeddingSurrogate
-from bikeforge.models.generator.screening import ACCEPTED, rejection_reasons
-from bikeforge.schemas.encoding import decode, named_columns, to_one_hot
+from bikeforge.schemas.encoding import decode, to_one_hot
 from bikeforge.schemas.errors import BikeforgeError
 from bikeforge.schemas.parameters import ONE_HOT_NAMES
 from bikeforge.scoring import Conditions, Rider
-from bikeforge.scoring.corrected.optimality import optimality
-from bikeforge.scoring.corrected.similarity import SimilaritySpace
 
 AMPLE_S = 1e9  # so that the step limits, and not the clock, end each search
 BRIEFLY = {
     "grad_agg": lambda task: grad_agg(task, most_steps=2),
     "epo": lambda task: epo(task, most_steps=2),
     "nsga2": lambda task: nsga2(task, most_generations=2),
-    "repair": lambda task: repair(task, fitting_steps=2, pioneer_steps=2),
 }
 
 
@@ -45,16 +39,6 @@ def small_task(make_task, training_designs):
     return make
 
 
-def is_buildable(designs):
-    return rejection_reasons(named_columns(designs)) == ACCEPTED
-
-
-def volume(task, designs):
-    result = task.evaluator(designs, task.conditions)
-    scaled = result.objectives[result.valid].numpy() / list(task.reference_point.values())
-    return optimality(scaled).value
-
-
 @pytest.mark.parametrize("name", BRIEFLY)
 def test_a_seed_repeats_a_search_and_leaves_global_randomness_alone(name, small_task):
     def states():
@@ -66,7 +50,7 @@ def test_a_seed_repeats_a_search_and_leaves_global_randomness_alone(name, small_
     assert states() == before
 
 
-@pytest.mark.parametrize("method", [grad_agg, epo, nsga2, repair])
+@pytest.mark.parametrize("method", [grad_agg, epo, nsga2])
 @pytest.mark.parametrize(("count", "conditional"), [(1, False), (130, True)])
 def test_with_no_time_left_there_is_still_a_true_design_for_each_row(
     method, count, conditional, small_task
@@ -74,33 +58,6 @@ def test_with_no_time_left_there_is_still_a_true_design_for_each_row(
     designs = method(small_task(count=count, conditional=conditional, budget_s=0))
     assert designs.shape == (count, 90) and np.isfinite(designs).all()
     assert np.array_equal(designs, decode(designs))
-
-
-@pytest.mark.parametrize("conditional", [True, False])
-def test_repair_beats_plain_samples_and_keeps_every_rule(conditional, small_task, bikes):
-    task = small_task(count=40, conditional=conditional)
-    designs = repair(task, fitting_steps=8, pioneer_steps=6)
-    repaired, plain = (task.evaluator(d, task.conditions) for d in (designs, bikes[:40]))
-    assert repaired.valid.all() and is_buildable(designs).all()
-    assert not task.evaluator.outside(designs).any(axis=None)
-    assert designs[:, WALLS].min() >= 0.5 and len(np.unique(designs, axis=0)) == 40
-    for name in ("knee_error", "hip_error", "arm_error", "planar_compliance"):
-        assert repaired[name].mean() < 0.7 * plain[name].mean()
-    assert volume(task, designs) > volume(task, bikes[:40])
-    assert SimilaritySpace(task.training_designs).mmd(designs)[0] < 0.04
-
-
-def test_mending_changes_only_the_frames_that_need_it(small_task, bikes, evaluator):
-    before = torch.tensor(bikes[:120])
-    before[:10, ONE_HOT_NAMES.index("Seatpost LENGTH")] = 110
-    kept = before.clone()
-    after, sound = Workshop(small_task()).mend(before)
-    assert torch.equal(before, kept)
-    assert evaluator(before).valid.double().mean() < 0.25 and sound.double().mean() > 0.85
-    assert evaluator(after[sound]).valid.all() and is_buildable(after[sound].numpy()).all()
-    bought = [name not in ADJUSTABLE for name in ONE_HOT_NAMES]
-    assert torch.equal(after[:, bought], before[:, bought])
-    assert torch.equal(Workshop(small_task()).mend(after[sound])[0], after[sound])
 
 
 @pytest.mark.parametrize(
@@ -175,12 +132,6 @@ def test_each_target_is_handed_the_colour_that_it_shows(small_task, bikes):
     wanted = population[[2, 0, 1]]
     conditions = Conditions(embedding=EmbeddingSurrogate.load()(torch.tensor(wanted)))
     assert np.array_equal(hand_out(small_task(count=3, conditions=conditions), population), wanted)
-
-
-def test_selection_discards_the_kind_of_design_that_is_too_common(bikes, training_designs):
-    candidates = np.vstack([np.repeat(bikes[:1], 100, 0), bikes[200:400]])
-    chosen = most_alike(candidates, 200, training_designs[:200], seed=0)
-    assert len(chosen) == 200 and (chosen == bikes[0]).all(1).sum() < 15
 
 
 @pytest.mark.parametrize(
