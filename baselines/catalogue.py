@@ -94,7 +94,7 @@ CATALOGUE: dict[str, Baseline] = {
         _ours("epo", "optimisers", "optimiser", _GRADIENTS, _TORCH_OPTIMISERS),
         _ours("nsga2", "optimisers", "optimiser", _VALUES, "pymoo.algorithms.moo.nsga2"),
         _ours("llm", "llm", "language model", "values of its examples"),
-        replace(_ours("repair", "repair", "sample and repair", _GRADIENTS), version=2),
+        replace(_ours("repair", "repair", "sample and repair", _GRADIENTS), rules=RULES, version=2),
     )
 }
 

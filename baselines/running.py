@@ -1,5 +1,6 @@
 """Runs a method under one of the benchmark's protocols."""
 
+import json
 import logging
 import time
 from collections.abc import Iterable, Iterator
@@ -15,14 +16,17 @@ import pyarrow as pa
 from ..schemas.design_files import write_designs
 from ..schemas.digests import digest
 from ..schemas.errors import BikeforgeError
+from ..schemas.outputs import check_output, write_file
+from ..schemas.revised import revised_table
 from ..schemas.tables.writing import check_table_output, write_table
 from ..scoring.corrected.protocol import CONDITION_COLUMN, CONDITION_COUNT
 from .assignment import DEFAULT_BUDGET, Assignment, assignments
-from .catalogue import Baseline, find_baseline
+from .catalogue import CATALOGUE, Baseline, find_baseline
 from .contests import Contest, contest_of, source_tables
 from .task import Method, Task
 
 OVERRUN_SHARE, OVERRUN_S = 0.1, 2.0  # past both of these, a method is said to have overrun
+FULL_ENTRY_S = 300.0  # a shorter budget scales an entry's effort down
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +41,18 @@ class Run:
     seconds: float
     cpu_seconds: float
     rules: str = "corrected"
+    labels: dict[str, int | bool] | None = None
+    """What the leaderboard asks of an entry. `save` writes them beside the designs."""
 
     def save(self, path: Path | str) -> None:
         _check_destination(Path(path), len(self.designs), self.rules)
         (write_designs if self.rules == "corrected" else write_table)(self.designs, path)
+        if self.labels:
+            write_file(labels_file(path), json.dumps(self.labels, indent=1) + "\n")
+
+
+def labels_file(submission: Path | str) -> Path:
+    return Path(f"{submission}.labels.json")
 
 
 def run_baseline(
@@ -48,6 +60,7 @@ def run_baseline(
     protocol: str | None = None,
     *,
     rules: str = "corrected",
+    entry: str | None = None,
     cases: Iterable[int] | None = None,
     budget: float | str = DEFAULT_BUDGET,
     seed: int = 0,
@@ -65,16 +78,22 @@ def run_baseline(
     seconds or a time such as "10m", and the cases share it. `designs` asks for fewer than the
     protocol does, in each case. The designs are written to any `to`. A method resumes from
     `workspace`, which is by default beside `to`, or else temporary. A loaded `benchmark` of
-    the same `rules` takes the place of `sources`, `models` and `device`.
+    the same `rules` takes the place of `sources`, `models` and `device`. Under the leaderboard
+    rules, `repair` makes the `entry` of that name, or else "sound".
     """
     baseline = find_baseline(method)
     baseline.check_rules(rules)
     asked = assignments(protocol, cases, budget, seed, designs)
     if rules == "leaderboard" and (models or asked[0].case is not None):
         raise BikeforgeError("The leaderboard rules have their own models, and no cases.")
+    is_entry = rules == "leaderboard" and baseline is CATALOGUE["repair"]
+    if entry and not is_entry:
+        raise BikeforgeError("Only repair has entries, and only under the leaderboard rules.")
     if to is not None:
         inputs = [baseline.own_file(), *source_tables(benchmark.sources if benchmark else sources)]
         _check_destination(Path(to), sum(one.count for one in asked), rules, inputs)
+        if is_entry:
+            check_output(labels_file(to), inputs)
         workspace = workspace or f"{to}.workspace"
     identity, function = baseline.identity(), baseline.load()
     contest = contest_of(rules, benchmark, sources, models, device)
@@ -83,13 +102,18 @@ def run_baseline(
         # Without the budget, so that a method can go on with more time.
         settings = [identity, one.case, one.count, one.seed, contest.models]
         with _workspace(workspace, digest(settings)[:16]) as folder:
-            parts.append(_call(baseline.name, function, one, contest, folder))
+            parts.append(
+                _enter(entry or "sound", one, contest.benchmark)
+                if is_entry
+                else _call(baseline.name, function, one, contest, folder)
+            )
     run = Run(
         pa.concat_tables(part.designs for part in parts),
         asked[0].protocol,
         sum(part.seconds for part in parts),
         sum(part.cpu_seconds for part in parts),
         rules,
+        parts[0].labels,
     )
     if to is not None:
         run.save(to)
@@ -122,6 +146,19 @@ def _call(name: str, function: Method, asked: Assignment, contest: Contest, work
         log.warning("%s took %.0f s, and its budget was %g s.", name, used_s, task.budget_s)
     designs = contest.submission(_checked_matrix(name, returned, asked.count, contest), asked)
     return Run(designs, asked.protocol, used_s, cpu_s, contest.rules)
+
+
+def _enter(name: str, asked: Assignment, benchmark: Any) -> Run:
+    """An entry gets no `Task`, which would show it the test conditions at the start."""
+    from .repair import make_entry
+
+    log.info("Making the entry %s.", name)
+    started_s, started_cpu_s = time.monotonic(), time.process_time()
+    effort = min(asked.budget_s / FULL_ENTRY_S, 1)
+    entry = make_entry(name, benchmark, count=asked.count, seed=asked.seed, effort=effort)
+    times_s = time.monotonic() - started_s, time.process_time() - started_cpu_s
+    designs = pa.table(revised_table(entry.designs))
+    return Run(designs, asked.protocol, *times_s, "leaderboard", entry.labels)
 
 
 @contextmanager

@@ -36,7 +36,6 @@ def main(sources: str, *names: str) -> None:
             print(f"{name}: {entry.labels}, {time.process_time() - started_s:.0f} CPU s")
             scores = benchmark.score(entry.designs)
             print(scores, flush=True)
-            print(scores.by_design.query("valid").iloc[:, 12:16].describe().round(2), flush=True)
 
 
 if __name__ == "__main__":

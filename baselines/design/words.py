@@ -34,7 +34,8 @@ _TRIM = r"(\w+ )?(saddle|seat|t[iy]res|walls?|tape|grips|rims|wheels|accents|dec
 _REFUSAL = re.compile(
     r"\b(?:no|non)-\w+|"
     r"\b(?:(?P<wide>without|sans|minus|remov\w+|skip|ditch|lose|omit|avoid|rid of|neither"
-    r"|strip\w* of|(?:take|leave) (?:off|out)|anything but|except|instead of|rather than|free of|hate|\w+n't)"
+    r"|strip\w* of|(?:take|leave) (?:off|out)|anything but|except"
+    r"|instead of|rather than|free of|hate|\w+n't)"
     r"|no|not|never|zero|non)\b"
     # It runs on through a list, up to the next thing that is wanted.
     r"(?:(?![.;:]|\b(?:but|with|just|only|plus|for|in|on|from|please|add|keep)\b"

@@ -1,5 +1,6 @@
 """Our four entries to the public leaderboard."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -8,12 +9,13 @@ from torch.nn.functional import normalize
 
 from ...schemas.design_files import Matrix
 from ...schemas.errors import BikeforgeError
+from ...schemas.revised.tables import DESIGNS_PER_CONDITION, SUBMISSION_ROWS
 from ...scoring import Conditions
 from ...scoring.leaderboard import Benchmark, Evaluator
 from .search import Search
 from .teams import most_alike
 
-BLOCK = 100  # designs for each condition
+BLOCK = DESIGNS_PER_CONDITION
 PIONEERS, CROWD, CROWD_PULL = 12, 800, 0.02
 LIBRARY_CONDITIONS, LIBRARY_TEAM = 800, 5
 TYPICAL_PULLS = (0.002, 0.006, 0.02, 0.06)
@@ -39,13 +41,13 @@ def make_entry(
     name: str = "sound",
     benchmark: Benchmark | None = None,
     *,
+    count: int = SUBMISSION_ROWS,
     seed: int = 0,
     effort: float = 1.0,
-    conditions: Conditions | None = None,
 ) -> Entry:
-    """100 designs for each test condition, or for each of `conditions`.
+    """The first `count` rows of a submission, which has 100 for each test condition.
 
-    `effort` scales the numbers of scouts and steps. At 1, an entry for 100 conditions takes just
+    `effort` scales the numbers of scouts and steps. At 1, a whole entry takes just
     under 1,000,000 evaluations.
     """
     if name not in ENTRIES:
@@ -57,13 +59,14 @@ def make_entry(
     )
     evaluator = Evaluator(benchmark.sources, str(benchmark.evaluator.device), masked=masked)
     search = Search(evaluator, benchmark.designs(), name in ("sound", "conditional"), seed, effort)
+    answered = slice(math.ceil(count / BLOCK))
     if conditional:
         known = benchmark.training_conditions(search.scaled(LIBRARY_CONDITIONS), seed)
         library = search.teams(known, LIBRARY_TEAM, steps=180, scouts=250)
-        blocks = _looked_up(library, known, conditions or benchmark.conditions())
+        blocks = _looked_up(library, known, benchmark.conditions()[answered])
     else:
-        blocks = _UNCONDITIONAL[name](search, conditions or benchmark.conditions())
-    return Entry(blocks.flatten(0, 1).numpy(), evaluator.evaluations, conditional, masked)
+        blocks = _UNCONDITIONAL[name](search, benchmark.conditions()[answered])
+    return Entry(blocks.flatten(0, 1)[:count].numpy(), evaluator.evaluations, conditional, masked)
 
 
 def _sound(search: Search, conditions: Conditions) -> Tensor:

@@ -17,6 +17,12 @@ from ..options import NEW_FILE, PROTOCOL, device_option, models_option, sources_
 @click.argument("name")
 @click.option("--to", type=NEW_FILE, required=True, help="The table of designs to write.")
 @click.option("--rules", type=click.Choice(["corrected", "leaderboard"]), default="corrected")
+@click.option(
+    "--entry",
+    type=click.Choice(["sound", "open", "conditional", "masked"]),
+    show_default="sound",
+    help="Which entry repair makes under the leaderboard rules.",
+)
 @click.option("--protocol", type=PROTOCOL, show_default="conditional")
 @click.option("--case", type=click.IntRange(0, 9), multiple=True, help="An unconditional case.")
 @click.option("--cases", type=click.IntRange(1, 10), metavar="N", help="The first N of them.")
@@ -41,6 +47,7 @@ def baseline(name: str, to: Path, case: tuple[int, ...], cases: int | None, **op
     if case and cases:
         raise click.UsageError("Give --case or --cases, not both.")
     from ... import baselines
+    from ...baselines.running import labels_file
     from ...schemas.revised.tables import SUBMISSION_ROWS
 
     log = logging.getLogger(baselines.__name__)
@@ -52,6 +59,8 @@ def baseline(name: str, to: Path, case: tuple[int, ...], cases: int | None, **op
         )
     finally:
         log.removeHandler(handler)
+    if run.labels:
+        click.echo(f"The entry's labels, also in {labels_file(to)}: {run.labels}", err=True)
     scoring = ["bikeforge", "score", str(to), "--protocol", run.protocol]
     if run.rules == "leaderboard":
         scoring[-2:] = ["--partial"] if len(run.designs) < SUBMISSION_ROWS else []

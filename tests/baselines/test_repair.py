@@ -1,12 +1,17 @@
+import json
+
 import moocore
 import numpy as np
 import pytest
 import torch
+from click.testing import CliRunner
 
 from bikeforge.baselines.repair import ENTRIES, make_entry, repair
 from bikeforge.baselines.repair.optimiser import Population, Problem, Space, evenly
 from bikeforge.baselines.repair.teams import VolumeWeights, most_alike, widest
+from bikeforge.cli.main import main
 from bikeforge.schemas.encoding import decode, to_one_hot
+from bikeforge.schemas.revised import read_revised
 from bikeforge.scoring import Conditions, leaderboard
 from bikeforge.scoring.corrected.optimality import optimality
 from bikeforge.scoring.corrected.similarity import SimilaritySpace
@@ -119,3 +124,13 @@ def test_an_entrys_labels_are_true(name, shared, monkeypatch):
         "gradient_free": False,
     }
     assert (entry.conditional, entry.masked) == (name == "conditional", name == "masked")
+
+
+def test_the_command_writes_an_entry_and_its_labels(shared, tmp_path):
+    options = ["--rules=leaderboard", "--entry=open", "--designs=100", "--budget=3"]
+    places = ["--sources", shared / "sources", "--to", tmp_path / "open.csv"]
+    result = CliRunner().invoke(main, ["baseline", "repair", *options, *places])
+    assert result.exit_code == 0, result.output
+    assert read_revised(tmp_path / "open.csv").shape == (100, 83)
+    labels = json.loads((tmp_path / "open.csv.labels.json").read_text())
+    assert labels["evaluations"] > 100 and not labels["masked"]
