@@ -10,7 +10,7 @@ from ...schemas.errors import BikeforgeError
 from ...scoring import Conditions, Evaluator
 from .bikes import Bikes, Destination
 from .brief import Brief, fixed_values, read_origin, rider_of
-from .search import search
+from .search import find_bikes
 from .vocabulary import KINDS, USUAL_KINDS
 from .words import Wishes, read_wishes
 
@@ -58,7 +58,7 @@ def design(
     conditions = Conditions(rider, use_case, embedding=target)
     title = prompt or f"Like {Path(image or start or '').name}"
     brief = Brief(title, wishes, conditions, bool(image), fixed, origin)
-    bikes = Bikes.of(brief, search(brief, evaluator, clip, count, seed), evaluator)
+    bikes = Bikes.of(brief, find_bikes(brief, evaluator, clip, count, seed), evaluator)
     if destination:
         destination.write(bikes)
     return bikes

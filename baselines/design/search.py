@@ -65,7 +65,7 @@ class Found:
     cosines: list[float]  # of CLIP's embeddings of each picture and of the target
 
 
-def search(brief: Brief, evaluator: Evaluator, clip: Clip, count: int, seed: int) -> Found:
+def find_bikes(brief: Brief, evaluator: Evaluator, clip: Clip, count: int, seed: int) -> Found:
     size = max(count * STARTS_PER_BIKE, FEWEST_STARTS)
     rows, slots = torch.arange(size), torch.arange(size) % count  # each slot gives one bike
     starts, space = starting_point(brief, evaluator, slots, seed)

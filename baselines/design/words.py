@@ -38,7 +38,8 @@ _REFUSAL = re.compile(
     r"|instead of|rather than|free of|hate|\w+n't)"
     r"|no|not|never|zero|non)\b"
     # It runs on through a list, up to the next thing that is wanted.
-    r"(?:(?![.;:]|\b(?:but|with|just|only|plus|for|in|on|from|please|add|keep)\b"
+    r"(?:(?![.;:]|\b(?:but|with|just|only|plus|in|on|from|please|add|keep)\b"
+    r"|(?<!need )(?<!room )(?<!space )(?<!place )(?<!mounts )(?<!use )\bfor\b"
     r"|(?:,|\band) (?:an?|two|some)\b"
     r"|,(?![^.;]*\bn?or\b)(?(wide)(?![^.;]*\band\b)|)|(?(wide)(?!)|\band\b)).)*"
     r"|\b(?!stain|tube|seam|time|effort|end)\w+(?:less|[ -]free)\b"
