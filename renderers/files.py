@@ -168,6 +168,7 @@ def _write_table(inputs: list[Path], to: Path, report: Report, rules: str, mixed
     from ..schemas.design_columns import condition_labels
     from ..schemas.design_files import CORRECTED, converted, other_columns
     from ..schemas.encoding import decode, from_one_hot
+    from ..schemas.revised import decode_revised
     from ..schemas.revised.tables import revised_table, submission_table
     from ..schemas.tables.writing import write_chunks
 
@@ -179,6 +180,8 @@ def _write_table(inputs: list[Path], to: Path, report: Report, rules: str, mixed
             report.note(to, "columns left out", others.column_names if is_first else [])
             labels = condition_labels(others)
             return pd.DataFrame(decode(matrix)) if is_ours else submission_table(matrix, labels)
+        if not is_ours and is_first and (decode_revised(matrix) != matrix).any():
+            report.note(to, "rounded", ["fractional flags, counts or categories"])
         designs = from_one_hot(matrix) if is_ours else pa.table(revised_table(matrix, mixed=True))
         fields = [*others.schema, *designs.schema]
         return pa.table([*others.columns, *designs.columns], schema=pa.schema(fields))

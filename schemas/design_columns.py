@@ -47,7 +47,9 @@ class ParameterSet:
     def is_checked(self, designs: Any) -> bool:
         """A short cut for optimisers, which evaluate small arrays many times."""
         is_matrix = isinstance(designs, np.ndarray) and designs.shape[1:] == self._limits.shape
-        return is_matrix and designs.dtype.kind == "f" and (abs(designs) <= self._limits).all()
+        return (
+            is_matrix and designs.dtype.kind == "f" and bool((abs(designs) <= self._limits).all())
+        )
 
     @cached_property
     def _limits(self) -> Matrix:

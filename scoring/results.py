@@ -42,15 +42,15 @@ class BaseScores(ABC):
     rows: ScoredDesigns = field(repr=False, compare=False)
 
     @abstractmethod
-    def remarks(self) -> list[str]:
-        """Sentences for the summary."""
-
-    @abstractmethod
     def notes(self) -> dict[str, str]:
         """What to say beside some of the `FIGURES`."""
 
     @abstractmethod
     def standings(self) -> Standings: ...
+
+    def remarks(self) -> list[str]:
+        """Sentences for the summary."""
+        return []
 
     def shares(self) -> dict[str, dict[str, float]]:
         """Lists of faults, by title."""
@@ -93,9 +93,10 @@ class BaseScores(ABC):
         others, key, credit, caveat = self.standings()
         if not others:
             return None
-        own = self.to_dict() | {"method": name}
+        own: dict[str, Any] = self.to_dict() | {"method": name}
         figures = {it: self.FIGURES[it] for it in self.FIGURES if all(it in row for row in others)}
-        ranked = sorted([*others, own], key=lambda row: -row[key])
+        # As shown, since the others' figures are rounded. A tie goes to them.
+        ranked = sorted([*others, own], key=lambda row: -float(figures[key].shown(row[key])))
         place = f"Number {ranked.index(own) + 1} of {len(ranked)}"
         return {
             "verdict": caveat or f"{place} by {figures[key].title.lower()}.",

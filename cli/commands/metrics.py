@@ -10,7 +10,6 @@ from ...schemas.manifest import is_dataset
 from ...schemas.outputs import check_output
 from ..options import NEW_FILE, models_option, sources_option, table_option
 
-SPACE_TABLES = {"parameter": "designs", "performance": "criteria", "clip": "embeddings"}
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
@@ -53,7 +52,7 @@ def _numbers_option(flag: str, text: str) -> Any:
 @_names_option("--ignore", "Columns to leave out, besides 'id' and 'index'.")
 @click.option(
     "--space",
-    type=click.Choice(list(SPACE_TABLES), case_sensitive=False),
+    type=click.Choice(["parameter", "performance", "clip"], case_sensitive=False),
     default="parameter",
     help="Where distances are measured.",
 )
@@ -128,11 +127,10 @@ def _open(location: str, sources: str, options: dict[str, Any]) -> Any:
     from ...pipeline.recipe import Recipe
     from ...scoring.corrected.criteria import CRITERION_NAMES
 
-    tables = [SPACE_TABLES[options["space"]]]
-    if {*options["objectives"], *options["constraints"]} & set(CRITERION_NAMES):
-        tables.append("criteria")
-    if options["models"] not in (None, Path(location, "models")):  # stored criteria are its own
-        tables = list(dict.fromkeys("designs" if it == "criteria" else it for it in tables))
+    # Criteria are worked out as `score` does, since stored ones may follow older formulas.
+    tables = ["embeddings"] if options["space"] == "clip" else []
+    if not tables or {*options["objectives"], *options["constraints"]} & set(CRITERION_NAMES):
+        tables.append("designs")
     dataset = load(location, tables)
     recipe = Recipe.stored_in(dataset.snapshot.store)
     if recipe and recipe.clip_model:

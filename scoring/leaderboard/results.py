@@ -40,9 +40,6 @@ class Scores(BaseScores):
     by_design: pd.DataFrame = field(repr=False, compare=False)  # condition, criteria, valid, sound
     matrix: Matrix = field(repr=False, compare=False)  # the designs, as submitted
 
-    def remarks(self) -> list[str]:
-        return [self.null_reason] if self.null_reason else []
-
     def notes(self) -> dict[str, str]:
         nulls = {key: "needs the test table" for key in FIGURES if getattr(self, key) is None}
         return nulls | {"sound": "valid without leaning on the rules' faults"}
@@ -54,3 +51,7 @@ class Scores(BaseScores):
         rows = [it._asdict() for it in PUBLISHED_RESULTS]
         caveat = "" if self.complete else "Not ranked: this is a partial score."
         return Standings(rows, "design_quality", CREDIT, caveat)
+
+    def __str__(self) -> str:
+        """Only here is the reason shown: it may name a folder, and scorecards are passed on."""
+        return "\n\n".join(filter(None, [super().__str__(), self.null_reason]))

@@ -11,7 +11,7 @@ from ...schemas.revised import COLUMNS, decode_revised
 from ...schemas.revised.columns import RENAMED
 from ..conditions import Conditions
 from ..evaluation import Evaluation
-from .constraints import NEVER_NEGATIVE, SEAT_POST_MM, SEAT_TUBE_WALL
+from .constraints import NEVER_NEGATIVE, SEAT_POST_MM, SEAT_TUBE_WALL, WALLS
 from .criteria import FRAME_OBJECTIVES
 from .evaluator import Evaluator
 from .posture import Body, Posture
@@ -43,6 +43,7 @@ def flaws(
     bore_mm = design["std"] - 2 * design[SEAT_TUBE_WALL] + ROUNDING_MM
     flawed = {
         "invalid_when_decoded": ~evaluation.valid.cpu().numpy(),
+        "negative_wall": np.any([design[name] < 0 for name in WALLS], 0),
         "negative_size": np.any([design[name] < 0 for name in NEVER_NEGATIVE], 0),
         # With two walls counted, this also catches a seat tube whose wall exceeds its radius.
         "seat_post_does_not_fit": bore_mm < SEAT_POST_MM,

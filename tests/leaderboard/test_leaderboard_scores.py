@@ -105,6 +105,12 @@ def test_leaning_on_a_fault_is_valid_but_not_sound(benchmark, sound_design, flaw
     assert (scores.validity, scores.sound, scores.unsound[flaw]) == (1, 0, 1)
 
 
+def test_a_negative_wall_can_be_valid_and_is_never_sound(benchmark, reference):
+    designs = submission(reference, "DDPM-G")[:30].assign(**{"Wall thickness Head tube": -0.01})
+    scores = benchmark.score(designs, partial=True)
+    assert scores.unsound["negative_wall"] == scores.validity > 0 == scores.sound
+
+
 def test_blended_materials_and_floors_are_not_sound(benchmark, reference):
     # Five designs for each condition, which keeps the hypervolumes quick.
     designs = submission(reference, "DDPM-G").assign(condition=np.arange(10_000) // 100)[::20]

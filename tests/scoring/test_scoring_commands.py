@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 
 import lxml.html
 import numpy as np
@@ -12,6 +13,7 @@ from bikeforge.models.store import model_digest
 from bikeforge.schemas.tables import reading as tables
 from bikeforge.scoring import Benchmark, Conditions, score
 from bikeforge.scoring.corrected.criteria import CRITERION_NAMES
+from bikeforge.scoring.corrected.results import STANDINGS_FILE
 
 
 def run(*arguments, fails=False):
@@ -66,6 +68,17 @@ def test_score_prints_json_and_writes_a_scorecard(tmp_path, bikes, sources, eval
     assert all(source.startswith("data:") for source in html.xpath("//@src"))
 
 
+def test_only_like_scores_are_ranked_among_the_baselines(bikes, sources):
+    scores = score(bikes(3), case=0, sources=sources)
+    stored = json.loads(STANDINGS_FILE.read_bytes())
+    assert "other models" in replace(scores, models={}).ranking("mine")["verdict"]
+    alike = replace(scores, models=stored["models"], targets=stored["targets"])
+    assert "number of designs" in alike.ranking("mine")["verdict"]
+    ranking = replace(alike, designs=1000, optimality=1.0).ranking("mine")
+    assert ranking["verdict"].startswith("Number 1 of")
+    assert {row["protocol"] for row in ranking["rows"]} == {"unconditional"}
+
+
 def test_score_explains_a_wrong_row_count_before_it_needs_sources(tmp_path, bikes):
     bikes(3).to_csv(tmp_path / "few.csv")
     message = run("score", tmp_path / "few.csv", "--sources", tmp_path / "absent", fails=True)
@@ -78,6 +91,9 @@ def test_score_judges_a_dataset_by_its_own_models(shared, sources):
     assert (result["designs"], result["complete"], result["buildable"]) == (40, False, 1)
     assert result["models"]["structure"] == model_digest(dataset / "models/structure")
     assert result["rules"] == "corrected"
+    only = ["--space", "performance", "--only", "constraint_satisfaction", "--json"]
+    measured = json.loads(run("metrics", dataset, *only))["constraint_satisfaction"]
+    assert measured == result["meets_constraints"]
     assert "belongs to the dataset" in run(
         "score", dataset, "--html", dataset / "report.html", fails=True
     )
