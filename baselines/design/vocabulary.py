@@ -1,11 +1,9 @@
 """The kinds of bike and the parts that a brief can name, and what each means in parameters."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from ...schemas.parameters import Value
-
-type Settings = Mapping[str, Value | tuple[float, float]]
+type Settings = dict[str, Any]
 """For some parameters, a value or the least and the most."""
 
 
@@ -26,7 +24,9 @@ class Part:
 
 
 def _wheels(diameter_mm: tuple[float, float], tyres_mm: tuple[float, float]) -> Settings:
-    diameters = dict.fromkeys(("Wheel diameter front", "Wheel diameter rear"), diameter_mm)
+    diameters: Settings = dict.fromkeys(
+        ("Wheel diameter front", "Wheel diameter rear"), diameter_mm
+    )
     return diameters | dict.fromkeys(("FDBSD", "RDBSD"), tyres_mm)
 
 

@@ -78,8 +78,9 @@ def _sound(search: Search, conditions: Conditions) -> Tensor:
     blocks = []
     for team, tried in zip(pioneers, search.tried(conditions, crowd), strict=True):
         fitting = crowd[tried.valid] if tried.valid.any() else crowd
-        points = (designs / deviations for designs in (team, fitting, search.real))
-        blocks.append(torch.cat([team, fitting[most_alike(*points, BLOCK - PIONEERS)]]))
+        given, candidates, real = (it / deviations for it in (team, fitting, search.real))
+        rows = most_alike(given, candidates, real, BLOCK - PIONEERS)
+        blocks.append(torch.cat([team, fitting[rows]]))
     return torch.stack(blocks)
 
 

@@ -20,7 +20,7 @@ from .teams import VolumeWeights, widest
 
 BATCH_DESIGNS, MOST_PASSES, MENDING_STEPS = 1_000, 4, 7
 CROWD_SHARE, PIONEER_SHARE = 0.55, 0.9  # of the time that is left, at most
-CROWD_PULL = 0.01
+CROWD_PULL = 0.035
 ROUNDS, LEADERS, SHORTLIST = 2, 3, 1_000
 TEAM_SHARE, LARGEST_TEAM = 0.025, 128
 
@@ -68,7 +68,7 @@ def _crowd(task: Task, problem: Problem) -> Population:
         designs[rows] = mended.designs
         designs[failed], waiting = fresh(len(failed)), torch.cat([waiting[len(rows) :], failed])
     if len(done := np.setdiff1d(range(task.count), waiting)):
-        designs[waiting] = designs[np.resize(done, len(waiting))]
+        designs[waiting] = designs[torch.from_numpy(np.resize(done, len(waiting)))]
     return problem.judged(designs, torch.arange(task.count))
 
 

@@ -52,7 +52,7 @@ class Space:
         low, high = np.quantile(examples, [trimmed, 1 - trimmed], 0)
         low[choices], high[choices] = examples.min(0)[choices], examples.max(0)[choices]
         units = np.where(choices, examples.std(0).clip(min=0.5), examples.std(0))
-        return cls(*map(torch.from_numpy, (low, high, units, choices)), decode)
+        return cls(*map(torch.from_numpy, (low, high, units, choices)), decode=decode)
 
     def standardised(self, designs: Tensor) -> Tensor:
         return designs / self.units.where(self.units > 0, 1)
