@@ -20,7 +20,7 @@ from .teams import VolumeWeights, widest
 
 BATCH_DESIGNS, MOST_PASSES, MENDING_STEPS = 1_000, 4, 7
 CROWD_SHARE, PIONEER_SHARE = 0.55, 0.9  # of the time that is left, at most
-CROWD_PULL = 0.035
+CROWD_PULL = 0.1  # for each squared standard deviation; a weaker pull costs similarity
 ROUNDS, LEADERS, SHORTLIST = 2, 3, 1_000
 TEAM_SHARE, LARGEST_TEAM = 0.025, 128
 
