@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ...renderers import complete_document, design_to_xml
 from ...renderers.bikecad.document import read_template
@@ -93,7 +94,7 @@ class Destination:
 
     def write(self, bikes: Bikes) -> None:
         files: dict[str, str | bytes] = {TABLE: bikes.table.to_csv(index=False)}
-        for row, picture in zip(bikes.table.to_dict("records"), bikes.pictures, strict=True):
+        for row, picture in zip(pa.table(bikes.table).to_pylist(), bikes.pictures, strict=True):
             document = complete_document(design_to_xml(row), self._template)
             files |= {f"{row['id']}.png": picture, f"{row['id']}.bcad": document}
         files[PAGE] = page(bikes.brief, bikes.table, bikes.changes, bikes.gains, bikes.notes)

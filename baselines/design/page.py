@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ...geometry.buildable import WALL_DIAMETERS
 from ...geometry.frame import solve_frame
@@ -31,7 +32,7 @@ def page(
     gains: list[list[str]],
     notes: list[str],
 ) -> str:
-    bikes = table.to_dict("records")
+    bikes = pa.table(table).to_pylist()
     drawings = (xml_to_svg(design_to_xml(bike), PICTURE_SIZE, brief.rider) for bike in bikes)
     frame = solve_frame({name: table[name].to_numpy() for name in BY_NAME})
     dimensions: list[tuple[str, str, np.ndarray]] = [
