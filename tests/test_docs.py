@@ -20,6 +20,7 @@ BLOCK = re.compile(r"^(<!-- not run -->\n)?```(sh|python)\n(.*?)^```", re.MULTIL
 SMALLER = {
     r"(build .*--designs )(\d)0+\b": r"\1\2",
     r"\bdesigns=100\b": "designs=3",
+    r"^(bikeforge design .*)": r"\1 --count 2",
     r"--budget \w+": "--budget 3 --designs 100",
     r"^(bikeforge score designs\.parquet)": r"\1 --partial",
 }
