@@ -63,7 +63,7 @@ def run_shell(code):
             subprocess.run([sys.executable, *arguments], check=True)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, demo, shared, tmp_path, monkeypatch):
     shutil.copytree(demo, tmp_path / "out/demo")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
